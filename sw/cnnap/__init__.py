@@ -1,0 +1,48 @@
+"""Binary associative memories, and a recogniser of logos and stamps that runs on them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from cnnap.associative import Adam, Cmm
+    from cnnap.device import Device, NPoint, Willshaw, open_device
+    from cnnap.errors import CnnapError, DeviceError, InputError, ModelError, TrainingWarning
+    from cnnap.recogniser import Model, load
+    from cnnap.search.detection import Box, Detection
+    from cnnap.training.train import train
+
+__all__ = [
+    "Adam",
+    "Box",
+    "Cmm",
+    "CnnapError",
+    "Detection",
+    "Device",
+    "DeviceError",
+    "InputError",
+    "Model",
+    "ModelError",
+    "NPoint",
+    "TrainingWarning",
+    "Willshaw",
+    "load",
+    "open_device",
+    "train",
+]
+
+# Imported on first use, so that the gateware can take cnnap.spec without the golden model coming along.
+_HOMES = {
+    "associative": ("Adam", "Cmm"),
+    "device": ("Device", "NPoint", "Willshaw", "open_device"),
+    "errors": ("CnnapError", "DeviceError", "InputError", "ModelError", "TrainingWarning"),
+    "recogniser": ("Model", "load"),
+    "search.detection": ("Box", "Detection"),
+    "training.train": ("train",),
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(f"cnnap.{module}"), name)
+    raise AttributeError(f"module 'cnnap' has no attribute {name!r}")

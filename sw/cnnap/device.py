@@ -1,0 +1,153 @@
+"""What a device does. The golden model is one device, and the driver of the gateware is the other."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cnnap.errors import DeviceError
+from cnnap.spec.config import Config
+
+Pixels = NDArray[np.uint8]
+"""Rows of ink, 0 for paper, at the depth that the configuration states. The width is a multiple of BEAT."""
+
+PEAK = np.dtype([(name, np.uint32) for name in ("bank", "level", "row", "column", "code", "strength")])
+"""A local maximum of votes. ``code`` has a bit set for each plane of the winning object label."""
+
+Peaks = NDArray[np.void]
+
+PART = np.dtype([(name, np.uint8) for name in ("on", "displacement", "match", "support")])
+"""A part after relaxation. ``match`` says whether it accepts the word at its displacement."""
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """CMM 1, with the configuration that it belongs to."""
+
+    config: Config
+    rows: NDArray[np.uint8]
+    """[tuple, state, column // 8], least significant bit first."""
+
+
+@dataclass(frozen=True, eq=False)
+class Bank:
+    """One load of CMM 2."""
+
+    rows: NDArray[np.uint32]
+    """[grid row, column of CMM 1, grid column], a bit for each plane. The rows of BLANK are empty."""
+    floors: NDArray[np.uint8]
+    """[level, plane]: the votes that count for nothing. Its length is the number of levels scanned."""
+    min_strength: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class PartTable:
+    """An object as the mesh sees it. Where it has no part, both thresholds are NEVER."""
+
+    accepts: NDArray[np.uint8]
+    """[row, column, column of CMM 1 // 8], least significant bit first."""
+    start: NDArray[np.uint8]
+    """[row, column]: the matches nearby that turn a part on at the start."""
+    keep: NDArray[np.uint8]
+    """[row, column]: the support that turns a part on in a round."""
+
+
+class Labelling(NamedTuple):
+    """Where the mesh settled."""
+
+    parts: NDArray[np.void]
+    """[row, column] of PART."""
+    rounds: int
+    """Rounds run after the start, including the one that changed nothing."""
+
+
+@dataclass(frozen=True)
+class Willshaw:
+    """Keeps the columns whose sum is at least ``level``, or by default the number of rows summed."""
+
+    level: int | None = None
+
+
+@dataclass(frozen=True)
+class NPoint:
+    """Keeps the ``points`` columns with the largest sums. Ties go to the lowest column."""
+
+    points: int
+
+
+class RowLists(NamedTuple):
+    """A batch of sparse binary patterns: pattern n selects ``rows[starts[n]:starts[n + 1]]``."""
+
+    rows: NDArray[np.int32]
+    starts: NDArray[np.int64]
+
+
+class Device(ABC):
+    """Carries out recall and training. Every device gives the same results, bit for bit."""
+
+    @abstractmethod
+    def scan(self, vocabulary: Vocabulary, banks: Sequence[Bank], tops: Sequence[Pixels]) -> list[Peaks]:
+        """The peaks in each top level's pyramid, sorted by bank, level, row and column."""
+
+    @abstractmethod
+    def words(self, vocabulary: Vocabulary, top: Pixels, levels: int) -> list[NDArray[np.uint16]]:
+        """[row, column, point] for each level."""
+
+    @abstractmethod
+    def votes(self, vocabulary: Vocabulary, bank: Bank, top: Pixels) -> list[NDArray[np.uint16]]:
+        """The accumulator, [row, column, plane], for each level."""
+
+    @abstractmethod
+    def verify(self, vocabulary: Vocabulary, jobs: Sequence[tuple[PartTable, Pixels]]) -> list[Labelling]:
+        """Relaxes each table of parts on its patch."""
+
+    @abstractmethod
+    def train(self, weights: NDArray[np.uint8], inputs: RowLists, outputs: NDArray[np.uint8]) -> None:
+        """ORs each output into the rows of ``weights`` that its input selects.
+
+        Rows of weights and outputs are packed least significant bit first, and padded to 64 bytes.
+        """
+
+    @abstractmethod
+    def sums(self, weights: NDArray[np.uint8], columns: int, inputs: RowLists) -> NDArray[np.uint16]:
+        """[pattern, column]: the sum of the rows that each input selects."""
+
+    @abstractmethod
+    def recall(
+        self, weights: NDArray[np.uint8], columns: int, inputs: RowLists, threshold: Willshaw | NPoint
+    ) -> NDArray[np.bool_]:
+        """[pattern, column]: those sums, thresholded."""
+
+    @abstractmethod
+    def describe(self) -> dict[str, str]:
+        """Facts about the device, for a person to read."""
+
+    def prepare(self, config: Config) -> None:  # noqa: B027
+        """Gets ready for a configuration ahead of its first use, or raises DeviceError if it does not suit."""
+
+    def counters(self) -> dict[str, int]:
+        """Totals since opening, loads of memories apart: ``cycles``, ``link_bytes`` and stalls by cause."""
+        return {}
+
+    def close(self) -> None:  # noqa: B027
+        """Releases the port or the simulator."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def open_device(name: str = "cpu", **options: Any) -> Device:
+    """Opens ``cpu``, ``sim``, ``sim:verilator`` or ``serial:PORT``."""
+    kind, _, argument = name.partition(":")
+    openers = entry_points(group="cnnap.devices")
+    if kind not in openers.names:
+        raise DeviceError(f"there is no device {name!r}; the kinds are {', '.join(sorted(openers.names))}")
+    device: Device = openers[kind].load()(argument, **options)
+    return device

@@ -1,0 +1,21 @@
+"""What cnnap raises. A message is one line that names the cause."""
+
+
+class CnnapError(Exception):
+    """Any failure that is not a bug in cnnap."""
+
+
+class InputError(CnnapError):
+    """A page, example or table cannot be used."""
+
+
+class ModelError(CnnapError):
+    """A model file cannot be opened or written."""
+
+
+class DeviceError(CnnapError):
+    """A device is missing, does not suit the model, or failed."""
+
+
+class TrainingWarning(UserWarning):
+    """Training succeeded, but something was assumed or is likely to disappoint."""
