@@ -1,0 +1,84 @@
+"""Pillow's images and NumPy's arrays, and the files that hold one image."""
+
+import threading
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image
+
+from cnnap.errors import InputError
+from cnnap.pages.page import Raster, check_size
+from cnnap.pages.resolution import Resolution
+
+_FORMATS = ("PNG", "JPEG", "PPM", "BMP", "GIF", "WEBP", "JPEG2000")
+_PILLOW_LIMIT = threading.Lock()
+
+
+class ImageFile:
+    """A file of one page. Further frames, such as a camera's previews, are not pages."""
+
+    count = 1
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._open().close()
+
+    def read(self, index: int) -> Raster:
+        with self._open() as image:
+            return from_image(image)
+
+    def close(self) -> None:
+        pass
+
+    def _open(self) -> Image.Image:
+        # Pillow's own limit is below A0 at 600 dpi. Opening reads only the header, and from_image applies ours.
+        with _PILLOW_LIMIT:
+            limit, Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS, None
+            try:
+                return Image.open(self._path, formats=_FORMATS)
+            finally:
+                Image.MAX_IMAGE_PIXELS = limit
+
+
+def from_image(image: Image.Image) -> Raster:
+    """The image's current frame."""
+    check_size(*image.size)
+    tags = getattr(image, "tag_v2", {})
+    # Pillow turns a TIFF as it loads it and drops the tag, but leaves the resolution as it was stored.
+    turned = tags.get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8)
+    image.load()
+    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    dpi = _tagged_dpi(image)
+    if dpi and turned and orientation is None:
+        dpi = dpi[1], dpi[0]
+
+    if image.mode.startswith("I") or image.mode == "F":
+        pixels = np.asarray(image)
+        if tags.get(ExifTags.Base.PhotometricInterpretation) == 0 and pixels.itemsize == 2:
+            pixels = ~pixels
+        if "transparency" in image.info:
+            pixels = np.dstack([pixels, (pixels != image.info["transparency"]) * np.uint16(65535)])
+    elif image.has_transparency_data:
+        pixels = np.asarray(image.convert("RGBA"))
+    else:
+        pixels = np.asarray(image if image.mode in ("1", "L", "RGB") else image.convert("RGB"))
+    return from_array(pixels)._replace(tagged_dpi=dpi, orientation=orientation if isinstance(orientation, int) else 1)
+
+
+def from_array(pixels: NDArray[Any]) -> Raster:
+    """Dark is ink, so among booleans False is ink, as in Pillow."""
+    if pixels.dtype.kind not in "buif" or not (pixels.ndim == 2 or (pixels.ndim == 3 and 1 <= pixels.shape[2] <= 4)):
+        raise InputError(f"an array of {pixels.dtype} with shape {pixels.shape} is not a grey, RGB or RGBA image")
+    check_size(pixels.shape[1], pixels.shape[0])
+    if pixels.dtype == np.bool_ and pixels.ndim == 2:
+        return Raster((pixels.view(np.uint8) == 0).view(np.uint8), 1)
+    from cnnap.pages.ink import to_raster
+
+    return to_raster(pixels)
+
+
+def _tagged_dpi(image: Image.Image) -> Resolution | None:
+    tag = image.info.get("dpi") or image.info.get("resolution")
+    # PNG stores whole dots a metre, which makes 300 dpi 299.9994.
+    return (round(float(tag[0]), 1), round(float(tag[1]), 1)) if isinstance(tag, tuple) else None
