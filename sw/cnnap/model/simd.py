@@ -1,0 +1,134 @@
+"""Vectors for Numba kernels, which LLVM maps to the widest registers that the processor has.
+
+Numba will not vectorise shuffles or bit-sliced counters by itself. So the inside of a hot loop is written as a
+``step``: a Python function that runs once, at compile time, on the symbolic values defined here.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from llvmlite import ir
+from numba.core.cgutils import get_or_insert_function
+
+Operand: TypeAlias = "Value | int"
+_INDEX = ir.IntType(64)
+_LANE = ir.IntType(32)
+
+
+def _operator(instruction: str) -> Callable[["Value", Operand], "Value"]:
+    def apply(self: "Value", other: Operand) -> "Value":
+        return self._new(getattr(self.builder, instruction)(self.raw, self.like(other).raw))
+
+    return apply
+
+
+def _comparison(relation: str) -> Callable[["Value", Operand], "Value"]:
+    def apply(self: "Value", other: Operand) -> "Value":
+        return self._new(self.builder.icmp_unsigned(relation, self.raw, self.like(other).raw))
+
+    return apply
+
+
+class Value:
+    """An unsigned integer, or a vector of them. Arithmetic wraps, lane by lane."""
+
+    def __init__(self, builder: Any, raw: Any) -> None:
+        self.builder, self.raw = builder, raw
+        self.lanes: int = getattr(raw.type, "count", 0)
+        self.bits: int = getattr(raw.type, "element", raw.type).width
+
+    __add__ = __radd__ = _operator("add")
+    __mul__ = __rmul__ = _operator("mul")
+    __sub__ = _operator("sub")
+    __and__ = _operator("and_")
+    __or__ = _operator("or_")
+    __xor__ = _operator("xor")
+    __lshift__ = _operator("shl")
+    __rshift__ = _operator("lshr")
+    __gt__ = _comparison(">")
+    __ge__ = _comparison(">=")
+    differs = _comparison("!=")
+
+    def __invert__(self) -> "Value":
+        return self._new(self.builder.not_(self.raw))
+
+    def like(self, other: "Operand | Sequence[int]") -> "Value":
+        """A constant of this type."""
+        if isinstance(other, Value):
+            return other
+        return self._new(
+            ir.Constant(self.raw.type, [other] * self.lanes if self.lanes and isinstance(other, int) else other)
+        )
+
+    def resized(self, bits: int) -> "Value":
+        """Each lane, zero-extended or truncated."""
+        element = ir.IntType(bits)
+        convert = self.builder.zext if bits > self.bits else self.builder.trunc
+        return self._new(convert(self.raw, ir.VectorType(element, self.lanes) if self.lanes else element))
+
+    def shuffled(self, lanes: Sequence[int], second: "Value | None" = None) -> "Value":
+        """The given lanes of this vector followed by ``second``."""
+        picks = ir.Constant(ir.VectorType(_LANE, len(lanes)), list(lanes))
+        return self._new(self.builder.shuffle_vector(self.raw, (second or self).raw, picks))
+
+    def joined(self, second: "Value") -> "Value":
+        return self.shuffled(range(2 * self.lanes), second)
+
+    def lane(self, index: Operand) -> "Value":
+        return self._new(self.builder.extract_element(self.raw, _raw_index(index)))
+
+    def with_lane(self, index: Operand, value: "Value") -> "Value":
+        return self._new(self.builder.insert_element(self.raw, value.raw, _raw_index(index)))
+
+    def choose(self, if_set: "Value", if_clear: Operand) -> "Value":
+        """Selects by a comparison's result."""
+        return self._new(self.builder.select(self.raw, if_set.raw, if_set.like(if_clear).raw))
+
+    def packed(self) -> "Value":
+        """All the lanes as one integer, lane 0 lowest."""
+        return self._new(self.builder.bitcast(self.raw, ir.IntType(self.lanes * self.bits)))
+
+    def split(self, bits: int) -> "Value":
+        """An integer as a vector, lowest bits first."""
+        return self._new(self.builder.bitcast(self.raw, ir.VectorType(ir.IntType(bits), self.bits // bits)))
+
+    def any(self) -> "Value":
+        return self.differs(0).packed().differs(0)
+
+    def max(self) -> "Value":
+        name = f"llvm.vector.reduce.umax.v{self.lanes}i{self.bits}"
+        signature = ir.FunctionType(self.raw.type.element, [self.raw.type])
+        return self._new(self.builder.call(get_or_insert_function(self.builder.module, signature, name), [self.raw]))
+
+    def trailing_zeros(self) -> "Value":
+        return self._new(self.builder.cttz(self.raw, ir.Constant(ir.IntType(1), 0)))
+
+    def _new(self, raw: Any) -> "Value":
+        return Value(self.builder, raw)
+
+
+class Buffer:
+    """A contiguous array, indexed as if it were flat. Nothing checks its bounds."""
+
+    def __init__(self, builder: Any, pointer: Any, bits: int) -> None:
+        self._builder, self._pointer, self._element = builder, pointer, ir.IntType(bits)
+
+    def __getitem__(self, index: Operand) -> Value:
+        """One element, widened for use as an index."""
+        return Value(self._builder, self._builder.load(self._address(index, self._element))).resized(64)
+
+    def __setitem__(self, index: Operand, value: Value) -> None:
+        """Stores one element, or a vector of them."""
+        raw = value.resized(self._element.width).raw
+        self._builder.store(raw, self._address(index, raw.type), align=1)
+
+    def load(self, index: Operand, lanes: int) -> Value:
+        address = self._address(index, ir.VectorType(self._element, lanes))
+        return Value(self._builder, self._builder.load(address, align=1))
+
+    def _address(self, index: Operand, kind: Any) -> Any:
+        return self._builder.bitcast(self._builder.gep(self._pointer, [_raw_index(index)]), kind.as_pointer())
+
+
+def _raw_index(index: Operand) -> Any:
+    return index.raw if isinstance(index, Value) else ir.Constant(_INDEX, index)

@@ -1,0 +1,184 @@
+"""The generalised Hough transform: CMM 2 recalls object labels at each offset from a word, and they accumulate.
+
+A row of CMM 2 is one vector, with a lane for each column of the grid and a bit for each plane. The rows that a
+column of words selects are summed, and added to an accumulator that moves along one lane for each cell. So the
+lane for the grid's last column holds a cell's finished votes.
+"""
+
+from collections.abc import Callable
+from functools import cache, reduce
+from operator import and_
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cnnap.device import Bank
+from cnnap.model.jit import aligned, constant, kernel, step
+from cnnap.model.simd import Buffer, Value
+from cnnap.model.sums import sum_rows
+from cnnap.model.threshold import n_point
+from cnnap.model.words import Words
+from cnnap.spec.config import BLANK, NEVER, Config, round_up
+
+Spans = NDArray[np.int32]
+"""Runs of cells, each as (row, first column, last column + 1)."""
+
+Cells = NDArray[np.int64]
+"""Labelled cells in raster order, each as (row, column, code, strength)."""
+
+
+def _lanes(config: Config) -> int:
+    return round_up(config.votes.columns, 16)
+
+
+def _depth(config: Config) -> int:
+    """Slices in the accumulator. It starts so full that the last one is set just when votes pass the floor."""
+    return max((config.votes.rows * config.votes.columns).bit_length(), 8) + 1
+
+
+def vector_rows(config: Config, bank: Bank) -> NDArray[np.uint32]:
+    """CMM 2 with each row padded to whole vectors."""
+    return aligned(np.pad(bank.rows, ((0, 0), (0, 0), (0, _lanes(config) - config.votes.columns))))
+
+
+@step
+def _restart(config: Config, accumulator: Buffer, start: Buffer) -> None:
+    for at in range(0, _depth(config) * _lanes(config), _lanes(config)):
+        accumulator[at] = start.load(at, _lanes(config))
+
+
+@step
+def _accumulate(
+    config: Config, cmm: Buffer, words: Buffer, cell: Value, stride: Value, accumulator: Buffer, start: Buffer
+) -> Value:
+    """Takes in the column of words below ``cell``. Returns the planes whose finished votes pass their floors."""
+    lanes, depth, points = _lanes(config), _depth(config), config.words.points
+
+    def recall(row: int) -> Value:
+        code = (words[(cell + stride * row) * points + point] for point in range(points))
+        return reduce(and_, (cmm.load((column + row * config.words.columns) * lanes, lanes) for column in code))
+
+    moved = [
+        start.load(n * lanes, lanes).shuffled(range(lanes - 1, 2 * lanes - 1), accumulator.load(n * lanes, lanes))
+        for n in range(depth)
+    ]
+    slices = sum_rows([recall(row) for row in range(config.votes.rows)], moved, depth)
+    for n, bits in enumerate(slices):
+        accumulator[n * lanes] = bits
+    return slices[-1].lane(config.votes.columns - 1)
+
+
+@step
+def _read_excess(config: Config, accumulator: Buffer, passed: Value, excess: Buffer) -> None:
+    """Writes by how many votes each plane in ``passed`` exceeds its floor, and 0 for the rest."""
+    planes = passed.resized(32).split(1)
+    total = planes.resized(16)
+    for n in range(_depth(config) - 1):
+        bits = accumulator[n * _lanes(config) + config.votes.columns - 1].resized(32).split(1)
+        total = bits.choose(total + (1 << n), total)
+    excess[0] = planes.choose(total, 0)
+
+
+@kernel
+def busy_spans(padded: Words, rows: int, columns: int, floor: int) -> Spans:
+    """The cells whose grid holds more than ``floor`` words. No other cell can get more votes than that."""
+    height, width = padded.shape[0] - rows + 1, padded.shape[1] - columns + 1
+    spans, count = np.empty((height * (width // columns + 2), 3), np.int32), 0
+    inked, in_column = np.zeros(padded.shape[:2], np.uint8), np.zeros(padded.shape[1], np.uint8)
+    words, flags = padded.reshape(-1), inked.reshape(-1)
+    if padded.shape[2] == 1:  # apart, so that LLVM sees a unit stride and vectorises
+        for n in range(len(flags)):
+            flags[n] = words[n] != BLANK
+    else:
+        for n in range(len(words)):
+            flags[n // padded.shape[2]] |= words[n] != BLANK
+    for y in range(height):
+        entering, leaving = inked[y + rows - 1], inked[y]
+        for x in range(len(in_column)):
+            in_column[x] += entering[x]
+        in_grid, end = 0, -columns
+        for x in range(width):
+            in_grid += in_column[x + columns - 1]
+            if in_grid > floor:
+                if x >= end + columns:  # a shorter gap is cheaper to cross than to restart after
+                    spans[count, 0], spans[count, 1] = y, x
+                    count += 1
+                end = x + 1
+                spans[count - 1, 2] = end
+            in_grid -= in_column[x]
+        for x in range(len(in_column)):
+            in_column[x] -= leaving[x]
+    return spans[:count]
+
+
+@cache
+def _compile(config: Config) -> Callable[..., int]:
+    key, depth, grid_columns = constant(config), _depth(config), config.votes.columns
+    planes, points, subtract_rival = config.votes.planes, config.votes.points, config.votes.subtract_rival
+
+    @kernel
+    def accumulate(
+        cmm: NDArray[np.uint32],
+        padded: Words,
+        spans: Spans,
+        floors: NDArray[np.uint8],
+        scratch: NDArray[np.uint32],
+        cells: Cells,
+        votes: NDArray[np.uint16],
+    ) -> int:
+        """Lists the labelled ``cells`` and counts them. Fills ``votes`` with the excess too, unless it is empty."""
+        start, accumulator, searched, count = scratch[0], scratch[1], 0, 0
+        start[:] = 0
+        for plane in range(planes):
+            if floors[plane] != NEVER:
+                searched |= 1 << plane
+                for n in range(depth):
+                    start[n] |= np.uint32((((1 << (depth - 1)) - 1 - floors[plane]) >> n & 1) << plane)
+        all_excess, winners, stride = np.empty(32, np.uint16), np.empty(planes, np.bool_), padded.shape[1]
+        excess = all_excess[:planes]
+        for span in range(len(spans)):
+            y, first, end = spans[span, 0], spans[span, 1], spans[span, 2]
+            _restart(key, accumulator, start)
+            for x in range(first - grid_columns + 1, end):
+                cell = y * stride + x + grid_columns - 1
+                passed = _accumulate(key, cmm, padded, cell, stride, accumulator, start) & searched
+                if passed == 0 or x < first:
+                    continue
+                _read_excess(key, accumulator, passed, all_excess)
+                strength, code, rival = n_point(excess, points, winners), 0, 0
+                for plane in range(planes):
+                    code |= int(winners[plane]) << plane
+                    rival = max(rival, 0 if winners[plane] else excess[plane])
+                    if votes.size:
+                        votes[y, x, plane] = excess[plane]
+                cells[count, 0], cells[count, 1], cells[count, 2] = y, x, code
+                cells[count, 3] = strength - rival if subtract_rival else strength
+                count += 1
+        return count
+
+    return accumulate
+
+
+class Accumulator:
+    """The votes that one level's words cast, for any number of loads of CMM 2."""
+
+    def __init__(self, config: Config, words: Words, lowest_floor: int) -> None:
+        grid, (height, width, points) = config.votes, words.shape
+        self._accumulate, self._shape = _compile(config), (height, width, grid.planes)
+        self._padded = np.zeros((height + grid.rows - 1, width + grid.columns - 1, points), np.uint16)
+        self._padded[grid.rows - 1 :, grid.columns - 1 :] = words
+        self._spans = busy_spans(self._padded, grid.rows, grid.columns, lowest_floor)
+        self._scratch = aligned(np.empty((2, _depth(config), _lanes(config)), np.uint32))
+        self._cells = np.empty((height * width, 4), np.int64)
+
+    def labelled_cells(self, cmm: NDArray[np.uint32], floors: NDArray[np.uint8]) -> Cells:
+        """The cells where a plane passes its floor. The next call overwrites them."""
+        return self._cells[: self._run(cmm, floors, np.zeros((0, 0, 0), np.uint16))]
+
+    def votes(self, cmm: NDArray[np.uint32]) -> NDArray[np.uint16]:
+        votes = np.zeros(self._shape, np.uint16)
+        self._run(cmm, np.zeros(self._shape[2], np.uint8), votes)
+        return votes
+
+    def _run(self, cmm: NDArray[np.uint32], floors: NDArray[np.uint8], votes: NDArray[np.uint16]) -> int:
+        return self._accumulate(cmm, self._padded, self._spans, floors, self._scratch, self._cells, votes)
