@@ -1,0 +1,1 @@
+"""The host side of recognition, which is the same for every device."""

@@ -1,0 +1,1 @@
+"""Turns examples into the contents of the memories."""
