@@ -1,0 +1,1 @@
+"""The gateware compiled to machine code: as the ``sim`` device, and as a board behind a pseudo-terminal."""

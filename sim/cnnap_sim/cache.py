@@ -1,0 +1,103 @@
+"""Builds a design and a shim into a shared library, once, in the user's cache folder."""
+
+import hashlib
+import os
+import platform
+import sys
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from filelock import FileLock, Timeout
+from platformdirs import user_cache_path
+
+import cnnap.spec
+import cnnap_hw
+from cnnap.errors import DeviceError
+from cnnap_sim import tools
+from cnnap_sim.engines import ENGINES, WAVEFORM_DEPTH
+
+_HERE = Path(__file__).parent
+_SHIMS = _HERE / "shim"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    title: str
+    """What to call the design in a progress message."""
+    parameters: str
+    """With the gateware's source, this must decide what ``elaborate`` returns."""
+    elaborate: Callable[[], str]
+    """Returns RTLIL."""
+    shim: str
+    engine: str = "cxxrtl"
+    waveform: bool = False
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("CNNAP_CACHE") or user_cache_path("cnnap")).absolute() / "simulators"
+
+
+def library_for(recipe: Recipe) -> Path:
+    """A library is named by its RTLIL and tools. An index from the source spares a warm start the elaboration."""
+    toolchain = _digest(
+        [ENGINES[recipe.engine].version(), version("ziglang"), sys.platform, platform.machine()],
+        [recipe.shim, str(recipe.waveform)],
+        _texts([*_SHIMS.iterdir(), _HERE / "engines.py", _HERE / "tools.py"]),
+    )
+    gateware = [path for package in (cnnap_hw, cnnap.spec) for path in Path(package.__path__[0]).rglob("*.py")]
+    source = _digest([toolchain, recipe.parameters, version("amaranth")], _texts([*gateware, _HERE / "designs.py"]))
+    folder = cache_folder()
+    index = folder / f"{source}.index"
+    try:
+        if index.exists() and (library := folder / index.read_text()).is_file():
+            return library
+        folder.mkdir(parents=True, exist_ok=True)
+        _say(f"Preparing the simulator of {recipe.title}.")
+        with TemporaryDirectory(dir=folder, prefix="build-") as scratch:
+            library = _build(recipe, toolchain, Path(scratch))
+            (Path(scratch) / "index").write_text(library.name)
+            (Path(scratch) / "index").replace(index)
+    except Timeout as error:
+        raise DeviceError(f"another process has held {error.lock_file} for too long") from error
+    except OSError as error:
+        raise DeviceError(f"cannot build the simulator in {folder} (CNNAP_CACHE moves it): {error}") from error
+    return library
+
+
+def _build(recipe: Recipe, toolchain: str, scratch: Path) -> Path:
+    started = time.monotonic()
+    with ThreadPoolExecutor(1) as background:
+        warming = background.submit(tools.warm_compiler, scratch)
+        rtlil = recipe.elaborate()
+        library = scratch.parent / f"{_digest([toolchain, rtlil])}.so"
+        with FileLock(library.with_suffix(".lock"), timeout=tools.TIME_LIMIT):
+            if library.exists():
+                return library
+            _say("  Translating the gateware to C++. This is done once, and may take a few minutes.")
+            (scratch / "design.il").write_text(rtlil)
+            arguments = ENGINES[recipe.engine].translate(scratch, recipe.waveform)
+            _say("  Compiling.")
+            warming.result()
+            arguments += ["-O2", "-DNDEBUG", "-fvisibility=hidden", "-fbracket-depth=4096", "-I.", "-o", "simulator.so"]
+            arguments += [f"-DWAVEFORM={WAVEFORM_DEPTH}"] * recipe.waveform
+            tools.compile_cxx([*arguments, str(_SHIMS / recipe.shim)], scratch)
+            (scratch / "simulator.so").replace(library)
+    _say(f"  Built in {time.monotonic() - started:.0f} s.")
+    return library
+
+
+def _texts(paths: Iterable[Path]) -> list[str]:
+    return [path.read_text(encoding="utf-8") for path in sorted(paths)]
+
+
+def _digest(*groups: list[str]) -> str:
+    return hashlib.sha256("\0".join(text for group in groups for text in group).encode()).hexdigest()[:32]
+
+
+def _say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)

@@ -1,0 +1,37 @@
+"""The ``sim`` device: the driver, on a simulator of whichever core the model needs."""
+
+from itertools import count
+from os import PathLike
+from pathlib import Path
+
+from cnnap.device import Device
+from cnnap.driver.device import Driver
+from cnnap.errors import DeviceError
+from cnnap.spec.config import Config
+from cnnap.spec.core import core_for
+from cnnap_sim.engines import ENGINES
+from cnnap_sim.simulator import Simulator
+
+
+def open_sim(argument: str = "", waveform: str | PathLike[str] | None = None) -> Device:
+    """``argument`` names the engine. A second core's waveform goes to NAME-2.vcd, and so on."""
+    engine = argument or "cxxrtl"
+    if engine not in ENGINES:
+        raise DeviceError(f"there is no simulator {argument!r}; use sim or sim:verilator")
+    ENGINES[engine].version()
+    numbers = count(1)
+
+    def connect(config: Config | None) -> Simulator:
+        return Simulator(core_for(config), engine, _create(Path(waveform), next(numbers)) if waveform else None)
+
+    return Driver(connect, f"sim:{argument}" if argument else "sim")
+
+
+def _create(waveform: Path, number: int) -> Path:
+    """Finds out whether the file can be written before minutes are spent on a build."""
+    path = waveform if number == 1 else waveform.with_stem(f"{waveform.stem}-{number}")
+    try:
+        path.touch()
+    except OSError as error:
+        raise DeviceError(f"cannot write the waveform to {path}: {error.strerror}") from error
+    return path

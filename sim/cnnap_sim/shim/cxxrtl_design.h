@@ -1,0 +1,77 @@
+// A design compiled by CXXRTL. A cycle is: set the inputs, evaluate(), read the outputs, clock().
+#include <cstdint>
+#include <cstdio>
+
+#include "design.cc"
+#ifdef WAVEFORM
+#include <cxxrtl/cxxrtl_vcd.h>
+#endif
+
+#define SET(port, level) top.p_##port.set<uint32_t>(level)
+#define GET(port) top.p_##port.get<uint32_t>()
+
+class Design {
+public:
+    uint64_t cycles = 0;
+
+    explicit Design([[maybe_unused]] const char *waveform) {
+        settles_at_once = top.eval();
+        top.commit();
+#ifdef WAVEFORM
+        cxxrtl::debug_items items;
+        top.debug_info(&items, nullptr, "top ");
+        vcd.timescale(1, "ns");
+        vcd.add(items, [](const std::string &path, const cxxrtl::debug_item &item) {
+            return item.type != cxxrtl::debug_item::MEMORY && path.find('$') == std::string::npos &&
+                   std::count(path.begin(), path.end(), ' ') <= WAVEFORM;
+        });
+        file = std::fopen(waveform, "wb");
+#endif
+    }
+
+#ifdef WAVEFORM
+    ~Design() {
+        if (file) std::fclose(file);
+    }
+
+    bool flush_waveform() {
+        bool written = file && std::fwrite(vcd.buffer.data(), 1, vcd.buffer.size(), file) == vcd.buffer.size();
+        vcd.buffer.clear();
+        return written && std::fflush(file) == 0;
+    }
+#else
+    bool flush_waveform() { return true; }
+#endif
+
+protected:
+    cxxrtl_design::p_top top;
+
+    // One pass yields both this cycle's outputs and the next state, so the falling edge is never simulated.
+    void evaluate() {
+        if (!settles_at_once) {
+            SET(clk, 0);
+            top.step();
+        }
+        top.prev_p_clk.set<uint32_t>(0);
+        SET(clk, 1);
+        top.eval();
+    }
+
+    void clock() {
+#ifdef WAVEFORM
+        vcd.sample(10 * cycles);
+        SET(clk, 0);
+        vcd.sample(10 * cycles + 5);
+#endif
+        top.commit();
+        cycles++;
+    }
+
+private:
+    // False if some word of logic feeds itself, even through different bits.
+    bool settles_at_once;
+#ifdef WAVEFORM
+    cxxrtl::vcd_writer vcd;
+    std::FILE *file;
+#endif
+};

@@ -1,0 +1,42 @@
+"""Runs the programs that turn RTL into a shared library."""
+
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from cnnap.errors import DeviceError
+from cnnap_hw.yowasp import yowasp_command
+
+CXX = (sys.executable, "-m", "ziglang", "c++", "-std=c++17", "-shared", "-fPIC", "-w", "-g0", "-mcpu=baseline")
+
+TIME_LIMIT = 3600
+
+
+def run(name: str, command: Sequence[str], folder: Path) -> str:
+    """Returns what the program printed."""
+    try:
+        result = subprocess.run(
+            command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=TIME_LIMIT
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise DeviceError(f"cannot build the simulator: {name} did not run to its end: {error}") from error
+    if result.returncode:
+        lines = (result.stderr or result.stdout).strip().splitlines() or [f"exit status {result.returncode}"]
+        cause = next((line for line in lines if "error" in line.lower()), lines[-1])
+        raise DeviceError(f"cannot build the simulator: {name} failed: {cause}")
+    return result.stdout
+
+
+def yosys(script: str, folder: Path) -> None:
+    run("Yosys", [*yowasp_command("yosys"), "-q", "-p", script], folder)
+
+
+def compile_cxx(arguments: Sequence[str], folder: Path) -> None:
+    run("the C++ compiler", [*CXX, *arguments], folder)
+
+
+def warm_compiler(folder: Path) -> None:
+    """Zig builds its C++ library at the first link, which takes about as long as Yosys's own first start."""
+    (folder / "warm.cc").write_text("#include <string>\nstd::string warm(int n) { return std::to_string(n); }\n")
+    compile_cxx(["-O2", "warm.cc", "-o", "warm.so"], folder)
