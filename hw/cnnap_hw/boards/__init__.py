@@ -1,0 +1,1 @@
+"""Top levels for FPGA boards, and their builds."""

@@ -1,0 +1,48 @@
+"""A board's top level: the system, with its clock, its reset and its pins."""
+
+from typing import Any
+
+from amaranth.hdl import ClockDomain, Elaboratable, Module, Signal
+from amaranth.lib import io
+from amaranth.lib.cdc import ResetSynchronizer
+
+from cnnap.spec.boards import Board
+from cnnap_hw.boards.family import family_of
+from cnnap_hw.boards.system import System
+
+RESET_CYCLES = 1024
+"""Long enough for an iCE40's block RAMs, which read as zero for some microseconds after configuration."""
+
+
+class Top(Elaboratable):
+    """Holds the system in reset until the PLL has been locked for RESET_CYCLES, and while a reset button is down."""
+
+    def __init__(self, board: Board) -> None:
+        self._board = board
+
+    def elaborate(self, platform: Any) -> Module:
+        m = Module()
+        board = self._board
+        m.domains.sync = sync = ClockDomain()
+        m.domains.startup = startup = ClockDomain(local=True)
+        locked = Signal()
+        pin = platform.request(platform.default_clk, dir="-")
+        family_of(platform).pll(m, pin, round(platform.default_clk_frequency), board.clock_hz, sync.clk, locked)
+        platform.add_clock_constraint(sync.clk, board.clock_hz)
+
+        unready = ~locked
+        if platform.default_rst:
+            m.submodules.reset_pin = button = io.Buffer("i", platform.request(platform.default_rst, dir="-"))
+            unready |= button.i
+        m.submodules.synchroniser = ResetSynchronizer(unready, domain="startup")
+        waited = Signal(range(RESET_CYCLES + 1))
+        resetting = Signal(init=1)
+        m.d.startup += [waited.eq(waited + (waited != RESET_CYCLES)), resetting.eq(waited != RESET_CYCLES)]
+        m.d.comb += [startup.clk.eq(sync.clk), sync.rst.eq(resetting)]
+
+        uart = platform.request("uart", dir="-")
+        m.submodules.rx_pin = rx = io.Buffer("i", uart.rx)
+        m.submodules.tx_pin = tx = io.Buffer("o", uart.tx)
+        m.submodules.system = system = System(board.core, board.divisor)
+        m.d.comb += [system.rx.eq(rx.i), tx.o.eq(system.tx)]
+        return m

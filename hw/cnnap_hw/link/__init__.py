@@ -1,0 +1,1 @@
+"""The bridge from a UART to the core's bus."""
