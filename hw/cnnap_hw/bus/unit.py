@@ -1,0 +1,37 @@
+"""What the dispatcher expects of a unit that carries out commands."""
+
+from typing import Any
+
+from amaranth import Value
+from amaranth.lib import data, stream
+from amaranth.lib.wiring import In, Out
+
+from cnnap.spec.commands import ARGUMENT_BITS, COMMANDS, MAX_ARGUMENTS, WORD_BITS, Opcode
+
+OPCODE_BITS = max(Opcode).bit_length()
+
+REQUEST = data.StructLayout({"opcode": OPCODE_BITS, "arguments": data.ArrayLayout(ARGUMENT_BITS, MAX_ARGUMENTS)})
+
+
+def unit_ports() -> dict[str, Any]:
+    """A unit is reset before each command, and ``request`` stands still from before then until it ends.
+
+    ``i`` is the payload. It may be ready only for words that the command needs, which is how a short packet is told.
+    The unit ends the command with ``done`` once ``o`` has taken its answer, or with ``refused``.
+    """
+    return {
+        "request": In(REQUEST),
+        "start": In(1),
+        "i": In(stream.Signature(WORD_BITS)),
+        "o": Out(stream.Signature(WORD_BITS)),
+        "done": Out(1),
+        "refused": Out(1),
+    }
+
+
+def argument(request: data.View, opcode: Opcode, name: str) -> Value:
+    return request.arguments[COMMANDS[opcode].arguments.index(name)]
+
+
+def within(value: Value, least: int, most: int) -> Value:
+    return (value >= least) & (value <= most)

@@ -1,0 +1,75 @@
+"""The whole accelerator, behind its bus."""
+
+from amaranth import Module, ResetInserter, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from cnnap.spec.core import CoreConfig
+from cnnap_hw.bus.axi import WORD, AxiLite
+from cnnap_hw.bus.buffer import SkidBuffer
+from cnnap_hw.bus.dispatcher import Dispatcher
+from cnnap_hw.bus.monitor import Monitor
+from cnnap_hw.memory.engine import MemoryEngine
+
+
+class Core(wiring.Component):
+    """Registers on ``s_axil``; commands on ``s_axis``, and their answers on ``m_axis``.
+
+    No output depends combinationally on an input.
+    """
+
+    def __init__(self, config: CoreConfig) -> None:
+        self._config = config
+        super().__init__(
+            {"s_axil": In(AxiLite()), "s_axis": In(stream.Signature(WORD)), "m_axis": Out(stream.Signature(WORD))}
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m, config = Module(), self._config
+        units = {"memory": MemoryEngine(config.memory)}
+        opcodes = [opcode for unit in units.values() for opcode in unit.opcodes]
+        commands, answers, dispatcher = SkidBuffer(WORD), SkidBuffer(WORD), Dispatcher(opcodes)
+        events = {"stall_input": dispatcher.starved, "stall_output": ~answers.i.ready}
+
+        m.submodules.monitor = monitor = Monitor(config, opcodes, events)
+        wiring.connect(m, wiring.flipped(self.s_axil), monitor.bus)
+        m.d.comb += [
+            monitor.opcode.eq(dispatcher.unit.request.opcode),
+            monitor.busy.eq(dispatcher.busy),
+            monitor.running.eq(dispatcher.running),
+            monitor.failed.eq(dispatcher.failed),
+            *(getattr(monitor.events, name).eq(event) for name, event in events.items()),
+        ]
+
+        for name, part in {"commands": commands, "dispatcher": dispatcher, "answers": answers}.items():
+            m.submodules[name] = ResetInserter(monitor.soft_reset)(part)
+        wiring.connect(m, wiring.flipped(self.s_axis), commands.i)
+        wiring.connect(m, commands.o, dispatcher.i)
+        wiring.connect(m, dispatcher.o, answers.i)
+        wiring.connect(m, answers.o, wiring.flipped(self.m_axis))
+
+        for name, unit in units.items():
+            self._attach(m, dispatcher, name, unit)
+        return m
+
+    @staticmethod
+    def _attach(m: Module, dispatcher: Dispatcher, name: str, unit: wiring.Component) -> None:
+        """A unit stays in reset except during its own commands, so none can leave anything behind."""
+        port, resting, start = dispatcher.unit, Signal(init=1, name=f"{name}_resting"), unit.start
+        chosen = dispatcher.running & port.request.opcode.matches(*unit.opcodes)
+        m.submodules[name] = ResetInserter(resting)(unit)
+        m.d.sync += [resting.eq(~chosen), start.eq(chosen & resting)]
+        m.d.comb += [
+            unit.request.eq(port.request),
+            unit.i.payload.eq(port.i.payload),
+            unit.i.valid.eq(port.i.valid),
+            unit.o.ready.eq(port.o.ready),
+        ]
+        with m.If(~resting):
+            m.d.comb += [
+                port.i.ready.eq(unit.i.ready),
+                port.o.valid.eq(unit.o.valid),
+                port.o.payload.eq(unit.o.payload),
+                port.done.eq(unit.done),
+                port.refused.eq(unit.refused),
+            ]

@@ -1,0 +1,1 @@
+"""The general associative memory: one CMM, trained and recalled a row at a time."""

@@ -1,0 +1,1 @@
+"""The host's driver of the gateware, over any transport."""

@@ -1,0 +1,98 @@
+"""The wire format. A command is one packet of words: its opcode, its arguments and its payload.
+
+Exactly one packet answers it, and the last word of that packet is a status.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+from cnnap.spec.registers import BANK_TAG, VOCABULARY_TAG, WEIGHTS_TAG, Register
+
+WORD_BITS = 32
+ARGUMENT_BITS = 16
+
+
+class Opcode(IntEnum):
+    ECHO = 1
+    LOAD_WEIGHTS = 2
+    READ_WEIGHTS = 3
+    TRAIN = 4
+    SUMS = 5
+    WILLSHAW = 6
+    N_POINT = 7
+    LOAD_VOCABULARY = 8
+    LOAD_BANK = 9
+    SCAN = 10
+    WORDS = 11
+    VOTES = 12
+    VERIFY = 13
+
+
+class Status(IntEnum):
+    OK = 0
+    UNKNOWN = 1
+    TOO_SHORT = 2
+    TOO_LONG = 3
+    OUT_OF_RANGE = 4
+
+
+STATUS_MEANINGS = {
+    Status.OK: "the command was carried out",
+    Status.UNKNOWN: "this core has no such command",
+    Status.TOO_SHORT: "the packet ended before the command did",
+    Status.TOO_LONG: "the packet went on after the command had ended",
+    Status.OUT_OF_RANGE: "a size or a row number is out of range",
+}
+
+
+@dataclass(frozen=True)
+class Command:
+    arguments: tuple[str, ...]
+    payload: str
+    answer: str
+    overwrites: Register | None = None
+    """The tag that the core clears when the command starts."""
+    is_load: bool = False
+
+
+_BLOCK = ("rows", "slices")
+_BATCH = ("patterns", "slices")
+_PAGE = ("height", "levels", "min_strength")
+_LEVELS = "the width of each level in beats, then the top level's pixels"
+
+COMMANDS = {
+    Opcode.ECHO: Command((), "any words", "the same words"),
+    Opcode.LOAD_WEIGHTS: Command(_BLOCK, "the slices of each row", "", WEIGHTS_TAG, is_load=True),
+    Opcode.READ_WEIGHTS: Command(_BLOCK, "", "the slices of each row"),
+    Opcode.TRAIN: Command(_BATCH, "each pattern, followed by the slices of its output", "", WEIGHTS_TAG),
+    Opcode.SUMS: Command(_BATCH, "patterns", "for each slice of each pattern, the bit planes of its sums"),
+    Opcode.WILLSHAW: Command(_BATCH, "patterns, each with its level", "the slices of each output"),
+    Opcode.N_POINT: Command(_BATCH, "patterns, each with its N", "the slices of each output"),
+    Opcode.LOAD_VOCABULARY: Command((), "CMM 1", "", VOCABULARY_TAG, is_load=True),
+    Opcode.LOAD_BANK: Command(("levels",), "CMM 2, then the floors of each level", "", BANK_TAG, is_load=True),
+    Opcode.SCAN: Command(_PAGE, _LEVELS, "peaks"),
+    Opcode.WORDS: Command(_PAGE, _LEVELS, "every window's word"),
+    Opcode.VOTES: Command(_PAGE, _LEVELS, "every accumulator cell"),
+    Opcode.VERIFY: Command(("rows", "columns"), "the patch's pixels, then the parts", "the parts, then the rounds run"),
+}
+
+MAX_ARGUMENTS = max(len(command.arguments) for command in COMMANDS.values())
+
+Fields = dict[str, int]
+"""The width of each field of a record, from the least significant bit up."""
+
+PATTERN_HEADER: Fields = {"count": 16, "threshold": 16}
+"""Starts a pattern. Its ``count`` row numbers follow, one a word."""
+
+PART_HEADER: Fields = {"start": 8, "keep": 8}
+"""Starts a part of a table. The bits of the words that it accepts follow."""
+
+PART_RESULT: Fields = {"displacement": 6, "match": 1, "on": 1, "support": 8}
+"""A part after relaxation. Two share a word."""
+
+PEAK_PLACE: Fields = {"row": 16, "column": 16}
+PEAK_STRENGTH: Fields = {"strength": 16, "level": 16}
+"""A peak is three words: its place, its strength and its code."""
+
+READOUT: Fields = {"value": 16, "level": 16}
+"""One point of a window's word, or one plane's votes in a cell. Levels take turns, a whole row at a time."""

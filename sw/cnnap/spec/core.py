@@ -1,0 +1,46 @@
+"""What a core carries, and the named cores."""
+
+from dataclasses import dataclass
+
+from cnnap.spec.commands import WORD_BITS
+from cnnap.spec.config import Config
+from cnnap.spec.presets import DOCUMENT
+from cnnap.spec.units import Units
+
+
+@dataclass(frozen=True)
+class MemoryConfig:
+    """The general memory. A row is summed a slice at a time, and a slice is one word of columns."""
+
+    rows: int = 256
+    columns: int = 256
+
+    def __post_init__(self) -> None:
+        if not 2 <= self.rows < 1 << 15 or self.columns < WORD_BITS or self.columns.bit_count() != 1:
+            raise ValueError(f"{self} needs 2 to 32767 rows, and a power of two of at least {WORD_BITS} columns")
+
+    @property
+    def slices(self) -> int:
+        return self.columns // WORD_BITS
+
+
+@dataclass(frozen=True)
+class CoreConfig:
+    recogniser: Config | None = None
+    units: Units | None = None
+    """By default, the widths that suit the recogniser."""
+    memory: MemoryConfig = MemoryConfig()
+
+    @property
+    def fingerprint(self) -> int:
+        """The recogniser's, or 0. Nothing else in a core changes a result."""
+        return self.recogniser.fingerprint if self.recogniser else 0
+
+
+def core_for(recogniser: Config | None) -> CoreConfig:
+    """The standard core for a recogniser, or for the general memory alone."""
+    return CoreConfig(recogniser)
+
+
+ECP5 = core_for(DOCUMENT)
+ICEBREAKER = core_for(None)
