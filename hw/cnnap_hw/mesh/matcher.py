@@ -1,0 +1,96 @@
+"""Reduces a streamed table of parts to the displacements at which each part finds a word that it accepts."""
+
+from amaranth import Cat, Module, Signal, Value
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from cnnap.spec.commands import WORD_BITS
+from cnnap.spec.config import Config
+from cnnap_hw.mesh.layouts import THRESHOLDS, part_writes, patch_words, size_layout
+from cnnap_hw.mesh.patch import Patch
+from cnnap_hw.pipeline import Pipeline, register
+from cnnap_hw.ram import Ram
+
+_BIT = (WORD_BITS - 1).bit_length()
+
+
+class Matcher(wiring.Component):
+    """Takes a patch's ``words``, and after them exactly one ``table``. Writes each part's thresholds and matches.
+
+    Two parts are held at a time: one arrives while the other is matched, a row of displacements a cycle.
+    """
+
+    def __init__(self, config: Config) -> None:
+        self._config, mesh = config, config.mesh
+        self._slices = config.words.columns // WORD_BITS
+        super().__init__(
+            {
+                "size": In(size_layout(mesh)),
+                "words": In(patch_words(config)),
+                "table": In(stream.Signature(WORD_BITS)),
+                "thresholds": Out(part_writes(mesh, THRESHOLDS)),
+                "matches": Out(part_writes(mesh, mesh.reach**2)),
+                "done": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m, mesh = Module(), self._config.mesh
+        m.submodules.patch = patch = Patch(self._config)
+        m.d.comb += patch.size.eq(self.size)
+        wiring.connect(m, wiring.flipped(self.words), patch.i)
+
+        # A copy of the two parts for each column number that is looked up in a cycle.
+        columns = [column for word in patch.o.payload.words for column in word]
+        copies = [Ram(WORD_BITS, 2 * self._slices) for _ in columns]
+        m.submodules += copies
+        released = patch.o.valid & patch.o.payload.last
+        arrived = self._receive(m, copies, released)
+        waiting, half = Signal(range(3)), Signal()
+        m.d.sync += [waiting.eq(waiting + arrived - patch.begun), half.eq(half ^ released)]
+        m.d.comb += patch.allowed.eq(waiting.any())
+
+        pipe = Pipeline(m, patch.o.valid)
+        last = pipe.carry(patch.o.payload.last)
+        for copy, column in zip(copies, columns, strict=True):
+            m.d.comb += [copy.read.valid.eq(pipe.valid), copy.read.payload.eq(Cat(half, column[_BIT:]))]
+        bits = pipe.stage(*(column[:_BIT] for column in columns))
+        (found,) = pipe.stage(Cat(copy.data.bit_select(bit, 1) for copy, bit in zip(copies, bits, strict=True)))
+        points, match = self._config.words.points, Signal(mesh.reach**2, reset_less=True)
+        with m.If(pipe.valid):
+            row = [found.word_select(dx, points).all() for dx in range(mesh.reach)]
+            m.d.sync += match.eq(Cat(match[mesh.reach :], *row))
+        pipe.skip(1)
+
+        whole, matched = pipe.valid & last(), Signal.like(self.size.parts)
+        m.d.sync += [self.matches.valid.eq(whole), self.done.eq(matched == self.size.parts)]
+        with m.If(self.matches.valid):
+            m.d.sync += matched.eq(matched + 1)
+        ranked = register(m, Cat(match[displacement] for displacement in mesh.preference), whole, "ranked")
+        m.d.comb += [self.matches.payload.address.eq(matched), self.matches.payload.data.eq(ranked)]
+        return m
+
+    def _receive(self, m: Module, copies: list[Ram], released: Value) -> Value:
+        """Fills the copies. The result pulses when a part is in them."""
+        part, position, held = Signal.like(self.size.parts), Signal(range(self._slices + 1)), Signal(range(3))
+        pipe = Pipeline(m, self.table.valid & self.table.ready)
+        completes = pipe.valid & (position == self._slices)
+        m.d.sync += [held.eq(held + completes - released), self.table.ready.eq(~held[1] & (part != self.size.parts))]
+        with m.If(completes):
+            m.d.sync += [position.eq(0), part.eq(part + 1), self.table.ready.eq(0)]
+        with m.Elif(pipe.valid):
+            m.d.sync += position.eq(position + 1)
+
+        word, number, is_header, address, is_last = pipe.stage(
+            self.table.payload, part, position == 0, Cat(part[0], position - 1), position == self._slices
+        )
+        m.d.comb += [
+            self.thresholds.valid.eq(pipe.valid & is_header),
+            self.thresholds.payload.address.eq(number),
+            self.thresholds.payload.data.eq(word),
+        ]
+        for copy in copies:
+            write = copy.write
+            m.d.comb += [write.valid.eq(pipe.valid & ~is_header), write.payload.address.eq(address)]
+            m.d.comb += write.payload.data.eq(word)
+        return pipe.valid & is_last

@@ -1,0 +1,92 @@
+"""The mesh unit."""
+
+from amaranth import Cat, Module, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from cnnap.spec.commands import WORD_BITS
+from cnnap.spec.config import Config
+from cnnap_hw.mesh.layouts import RESULT, patch_words, size_layout
+from cnnap_hw.mesh.matcher import Matcher
+from cnnap_hw.mesh.relaxation import Relaxation
+from cnnap_hw.queue import Queue
+
+
+class Mesh(wiring.Component):
+    """Does one job after a reset: takes a patch's ``words``, then a ``table`` of parts, and relaxes the parts.
+
+    ``o`` gives their results, two to a word, and then the number of rounds. ``size`` must stand still from three
+    cycles before the reset ends.
+    """
+
+    def __init__(self, config: Config) -> None:
+        self._config = config
+        super().__init__(
+            {
+                "size": In(size_layout(config.mesh)),
+                "words": In(patch_words(config)),
+                "table": In(stream.Signature(WORD_BITS)),
+                "matched": Out(1),
+                "o": Out(stream.Signature(WORD_BITS)),
+                "done": Out(1),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        m.submodules.matcher = matcher = Matcher(self._config)
+        m.submodules.relaxation = relaxation = Relaxation(self._config.mesh)
+        m.submodules.results = results = Queue(RESULT, 16)
+        wiring.connect(m, wiring.flipped(self.words), matcher.words)
+        wiring.connect(m, wiring.flipped(self.table), matcher.table)
+        wiring.connect(m, matcher.thresholds, relaxation.thresholds)
+        wiring.connect(m, matcher.matches, relaxation.matches)
+        wiring.connect(m, relaxation.result, results.i)
+
+        asked, unsent = Signal.like(self.size.parts), Signal.like(self.size.parts)
+        ask = relaxation.settled & results.room & (asked != self.size.parts)
+        m.d.sync += [relaxation.query.valid.eq(ask), relaxation.query.payload.eq(asked), asked.eq(asked + ask)]
+        m.d.comb += [
+            matcher.size.eq(self.size),
+            relaxation.size.eq(self.size),
+            relaxation.start.eq(matcher.done),
+            self.matched.eq(matcher.done),
+            results.reserve.eq(ask),
+        ]
+
+        def take(word: object, then: str) -> None:
+            m.d.comb += results.o.ready.eq(1)
+            with m.If(unsent == 0):
+                m.next = then
+            with m.Elif(results.o.valid):
+                m.d.sync += [self.o.payload.eq(word), unsent.eq(unsent - 1)]
+                m.next = then
+
+        with m.FSM():
+            with m.State("relax"):
+                m.d.sync += unsent.eq(self.size.parts)
+                with m.If(relaxation.settled):
+                    m.next = "low"
+
+            with m.State("low"):
+                take(results.o.payload, "high")
+
+            with m.State("high"):
+                take(Cat(self.o.payload[: RESULT.size], results.o.payload), "pair")
+
+            with m.State("pair"):
+                m.d.comb += self.o.valid.eq(1)
+                with m.If(self.o.ready & (unsent == 0)):
+                    m.d.sync += self.o.payload.eq(relaxation.rounds)
+                    m.next = "rounds"
+                with m.Elif(self.o.ready):
+                    m.next = "low"
+
+            with m.State("rounds"):
+                m.d.comb += self.o.valid.eq(1)
+                with m.If(self.o.ready):
+                    m.next = "done"
+
+            with m.State("done"):
+                m.d.comb += self.done.eq(1)
+        return m

@@ -1,0 +1,91 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from amaranth import Module, ResetInserter, Signal
+from amaranth.sim import Simulator
+
+import oracles
+from cnnap.driver.packing import join_fields, split_fields, words_of
+from cnnap.spec.commands import PART_HEADER, PART_RESULT
+from cnnap.spec.presets import DOCUMENT, PAPER
+from cnnap_hw.mesh.mesh import Mesh
+from mesh_jobs import table_for
+
+CYCLE_LIMIT = 20_000
+
+
+def shrunk(config, **mesh):
+    words = replace(config.words, columns=64)
+    return replace(config, words=words, mesh=replace(config.mesh, max_parts=24, max_side=8, **mesh))
+
+
+CONFIGS = {
+    "document": shrunk(DOCUMENT),
+    "paper": shrunk(PAPER, radius=1),
+    "radius 0, odd step": shrunk(DOCUMENT, radius=0, step=3, reach=4, evidence=3),
+    "cut short": shrunk(DOCUMENT, radius=1, reach=2, evidence=1, slack=0, rounds=1),
+}
+
+
+async def run_job(ctx, mesh, rest, words, table, rng):
+    rows, columns = table.start.shape
+    ctx.set(mesh.size, {"rows": rows, "columns": columns, "parts": rows * columns})
+    ctx.set(rest, 1)
+    await ctx.tick().repeat(3)
+    ctx.set(rest, 0)
+    for y, x in np.ndindex(words.shape[:2]):
+        ctx.set(mesh.words.payload, {"first": x == 0, "word": words[y, x].tolist()})
+        ctx.set(mesh.words.valid, 1)
+        await ctx.tick()
+        ctx.set(mesh.words.valid, 0)
+        if rng.random() < 0.1:
+            await ctx.tick()
+
+    headers = join_fields(PART_HEADER, start=table.start, keep=table.keep)
+    unsent, answer = np.dstack([headers, words_of(table.accepts)]).ravel().tolist(), []
+    for _ in range(CYCLE_LIMIT):
+        offered, wanted = bool(unsent) and rng.random() < 0.8, rng.random() < 0.3
+        ctx.set(mesh.table.valid, offered)
+        ctx.set(mesh.table.payload, unsent[0] if offered else 0xFFFFFFFF)
+        ctx.set(mesh.o.ready, wanted)
+        *_, ready, valid, word, done = await ctx.tick().sample(
+            mesh.table.ready, mesh.o.valid, mesh.o.payload, mesh.done
+        )
+        assert unsent or not ready
+        if offered and ready:
+            unsent.pop(0)
+        if wanted and valid:
+            answer.append(word)
+        if done:
+            return np.array(answer, "<u4")
+    pytest.fail("the mesh did not finish")
+
+
+@pytest.mark.parametrize("config", CONFIGS.values(), ids=CONFIGS)
+def test_mesh_equals_the_definition(config):
+    rng, m, rest, labellings = np.random.default_rng(1), Module(), Signal(), []
+    mesh = Mesh(config)
+    m.submodules.mesh = ResetInserter(rest)(mesh)
+
+    async def bench(ctx):
+        for shape in [(8, 3), (1, 1), (3, 7)]:
+            grid = np.array(config.patch_shape(*shape)) // config.mesh.pitch
+            words = rng.integers(config.words.columns, size=(*grid, config.words.points))
+            seen = words[config.patch_lead :, config.patch_lead :]
+            table = table_for(config, seen, shape, rng)
+            expected = oracles.relax(config.mesh, table, oracles.matches(config.mesh, table, seen))
+            labellings.append(expected)
+
+            answer = await run_job(ctx, mesh, rest, words, table, rng)
+            assert len(answer) == (expected.parts.size + 1) // 2 + 1
+            for name, values in split_fields(PART_RESULT, answer.view("<u2")[: expected.parts.size]).items():
+                np.testing.assert_array_equal(values.reshape(shape), expected.parts[name], name)
+            assert answer[-1] == expected.rounds
+
+    simulator = Simulator(m)
+    simulator.add_clock(1e-6)
+    simulator.add_testbench(bench)
+    simulator.run()
+    assert set(labellings[0].parts["on"].flat) == {0, 1}
+    assert max(labelling.rounds for labelling in labellings) >= min(2, config.mesh.rounds)
