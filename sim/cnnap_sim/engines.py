@@ -49,7 +49,7 @@ class Verilator(Engine):
     def translate(self, folder: Path, waveform: bool) -> list[str]:
         tools.yosys(f"{_PREPARE}; setundef -zero -params; write_verilog -noattr design.v", folder)
         options = ["--cc", "-O3", "--x-assign", "0", "--x-initial", "0", "-Wno-fatal", "-Wno-lint", "--Mdir", "."]
-        options += ["--trace"] * waveform
+        options += ["--trace", "--trace-depth", str(WAVEFORM_DEPTH), "--timescale", "1ns/1ns"] * waveform
         tools.run("Verilator", ["verilator", *options, "--prefix", "Vtop", "design.v"], folder)
         runtime = Path(tools.run("Verilator", ["verilator", "--getenv", "VERILATOR_ROOT"], folder).strip(), "include")
         # One translation unit parses Verilator's headers once, and needs neither make nor a system compiler.

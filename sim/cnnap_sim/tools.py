@@ -1,5 +1,6 @@
 """Runs the programs that turn RTL into a shared library."""
 
+import os
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -15,9 +16,17 @@ TIME_LIMIT = 3600
 
 def run(name: str, command: Sequence[str], folder: Path) -> str:
     """Returns what the program printed."""
+    # Zig would otherwise keep a copy of every object file for ever.
+    environment = {**os.environ, "ZIG_LOCAL_CACHE_DIR": str(folder)}
     try:
         result = subprocess.run(
-            command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=TIME_LIMIT
+            command,
+            cwd=folder,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=TIME_LIMIT,
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise DeviceError(f"cannot build the simulator: {name} did not run to its end: {error}") from error

@@ -1,3 +1,4 @@
+# amaranth: UnusedElaboratable=no
 """A board's top level: the system, with its clock, its reset and its pins."""
 
 from typing import Any
@@ -27,8 +28,8 @@ class Top(Elaboratable):
         m.domains.startup = startup = ClockDomain(local=True)
         locked = Signal()
         pin = platform.request(platform.default_clk, dir="-")
+        # nextpnr derives the timing constraint from the PLL's settings.
         family_of(platform).pll(m, pin, round(platform.default_clk_frequency), board.clock_hz, sync.clk, locked)
-        platform.add_clock_constraint(sync.clk, board.clock_hz)
 
         unready = ~locked
         if platform.default_rst:

@@ -39,7 +39,8 @@ class Bridge(wiring.Component):
         m.submodules.framer = framer = restartable(Framer())
         m.submodules.transmitter = transmitter = UartTransmitter(self._divisor)
 
-        for source, sink in pairwise([receiver, deframer, inbox, expander, sequencer, outbox, framer, transmitter]):
+        chain: list[Any] = [receiver, deframer, inbox, expander, sequencer, outbox, framer, transmitter]
+        for source, sink in pairwise(chain):
             connect(m, source.o, sink.i)
         connect(m, inbox.news, outbox.news)
         for name in BUS:

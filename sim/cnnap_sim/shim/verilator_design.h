@@ -38,9 +38,6 @@ protected:
         SET(clk, 0);
         top.eval();
 #ifdef WAVEFORM
-        SET(clk, 1);
-        vcd.dump(10 * cycles);
-        SET(clk, 0);
         vcd.dump(10 * cycles + 5);
 #endif
     }
@@ -49,6 +46,9 @@ protected:
         SET(clk, 1);
         top.eval();
         cycles++;
+#ifdef WAVEFORM
+        vcd.dump(10 * cycles);
+#endif
     }
 
 private:

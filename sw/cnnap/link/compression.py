@@ -13,4 +13,4 @@ def compress(message: bytes) -> bytes:
     blocks = np.hstack([group_masks, np.dstack([byte_masks, groups]).reshape(-1, GROUP + BLOCK)])
     kept = blocks != 0
     kept[:, 0] = True
-    return blocks[kept].tobytes()
+    return bytes(blocks[kept])
