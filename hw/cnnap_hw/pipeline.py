@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from amaranth import Module, Signal, Value
+from amaranth import Module, Mux, Signal, Value
 from amaranth.hdl import ShapeLike, ValueLike
 from amaranth.lib import stream
 
@@ -33,6 +33,9 @@ class Pipeline:
     def __init__(self, m: Module, valid: Value) -> None:
         self.m = m
         self._valids = [valid]
+        # Carried values get their registers when first asked for, which may be under one of the caller's conditions.
+        self._carrier = Module()
+        m.submodules += self._carrier
 
     @property
     def valid(self) -> Value:
@@ -62,7 +65,18 @@ class Pipeline:
 
         def now() -> Signal:
             for valid in self._valids[start + len(copies) - 1 : -1]:
-                copies.append(register(self.m, copies[-1], valid, "carried"))
+                copies.append(register(self._carrier, copies[-1], valid, "carried"))
             return copies[-1]
 
         return now
+
+
+def repeat(m: Module, source: stream.Interface, times: int, allowed: ValueLike) -> tuple[Signal, Signal]:
+    """Spends ``times`` of the allowed cycles on each item of a stream. Returns a strobe, and the step's number."""
+    step = Signal(range(times))
+    final = step == times - 1
+    going = wire(m, source.valid & allowed, "going")
+    m.d.comb += source.ready.eq(final & allowed)
+    with m.If(going):
+        m.d.sync += step.eq(Mux(final, 0, step + 1))
+    return going, step

@@ -1,0 +1,118 @@
+"""The whole scan: pixels, pyramid, windows, tuples, CMM 1, words, CMM 2, votes, labels, peaks."""
+
+from amaranth import Cat, Module, Mux, Signal
+from amaranth.lib import stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from cnnap.spec.config import Config
+from cnnap.spec.units import Units
+from cnnap_hw.pipeline import register
+from cnnap_hw.scan.cells import CellReader
+from cnnap_hw.scan.labels import LabelThreshold
+from cnnap_hw.scan.layouts import (
+    LOAD,
+    STALLS,
+    Mode,
+    Table,
+    job_layout,
+    max_beats,
+    max_votes,
+    peak_layout,
+    placed,
+    word_layout,
+)
+from cnnap_hw.scan.peaks import PeakFinder
+from cnnap_hw.scan.pyramid import Pyramid
+from cnnap_hw.scan.unpack import Unpacker
+from cnnap_hw.scan.votes import Voter
+from cnnap_hw.scan.words import WordFinder
+
+
+class Scanner(wiring.Component):
+    """Carries out one job at a time, on the stream that its mode names: ``words``, ``cells`` or ``peaks``.
+
+    Hold ``job`` from the pulse on ``start`` until the item marked ``end`` is taken. Each level that it uses must have
+    from 1 to ``max_beats[level]`` beats.
+
+    Between jobs, ``load`` takes the little-endian words of ``Vocabulary.rows``, ``Bank.rows`` or ``Bank.floors``;
+    each level's floors are padded to a whole word. A reset ends any job or load, and keeps these tables.
+
+    ``stalls`` names at most one cause in each cycle: no pixels, CMM 1, CMM 2, or results that are not taken.
+    """
+
+    def __init__(self, config: Config, units: Units | None = None) -> None:
+        self._config, self._units = config, units or Units.default(config)
+        self._units.check(config)
+        self.max_beats = max_beats(config)
+        super().__init__(
+            {
+                "job": In(job_layout(config)),
+                "start": In(1),
+                "load": In(stream.Signature(LOAD)),
+                "pixels": In(stream.Signature(32)),
+                "words": Out(stream.Signature(placed(config, word=word_layout(config)))),
+                "cells": Out(stream.Signature(placed(config, votes=range(max_votes(config) + 1)))),
+                "peaks": Out(stream.Signature(peak_layout(config, config.votes.planes))),
+                "stalls": Out(STALLS),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config, units = self._config, self._units
+        m.submodules.unpacker = unpacker = Unpacker(config)
+        m.submodules.pyramid = pyramid = Pyramid(config)
+        m.submodules.words = words = WordFinder(config, units)
+        m.submodules.voter = voter = Voter(config, units)
+        m.submodules.labels = labels = LabelThreshold(config, units)
+        m.submodules.peaks = peaks = PeakFinder(config)
+        m.submodules.cells = cells = CellReader(config, units)
+        wiring.connect(m, wiring.flipped(self.pixels), unpacker.i)
+        wiring.connect(m, unpacker.o, pyramid.i)
+        wiring.connect(m, pyramid.o, words.i)
+        wiring.connect(m, labels.o, peaks.i)
+        wiring.connect(m, peaks.o, wiring.flipped(self.peaks))
+        wiring.connect(m, cells.o, wiring.flipped(self.cells))
+
+        loads = {Table.VOCABULARY: words.load, Table.BANK: voter.load, Table.FLOORS: labels.load}
+        m.d.comb += self.load.ready.eq(Cat(load.ready for load in loads.values()).all())
+        for table, load in loads.items():
+            chosen = self.load.valid & self.load.ready & (self.load.payload.table == table)
+            m.d.comb += [load.valid.eq(chosen), load.payload.eq(self.load.payload)]
+
+        # A job waits for the last row of a load to be written.
+        starting = Signal()
+        m.d.sync += starting.eq(self.start | starting & ~self.load.ready)
+        to_peaks, to_cells, patch = (
+            register(m, self.job.mode == mode, self.start, mode.name.lower())
+            for mode in (Mode.PEAKS, Mode.CELLS, Mode.PATCH)
+        )
+        voting = to_peaks | to_cells
+        m.d.comb += [
+            unpacker.start.eq(starting & self.load.ready),
+            unpacker.job.eq(self.job),
+            pyramid.job.eq(self.job),
+            words.patch.eq(patch),
+            peaks.min_strength.eq(self.job.min_strength),
+            words.o.ready.eq(Mux(voting, voter.i.ready, self.words.ready)),
+            self.words.valid.eq(words.o.valid & ~voting),
+            self.words.payload.eq(words.o.payload),
+            voter.i.valid.eq(words.o.valid & voting),
+            voter.i.payload.eq(words.o.payload),
+            voter.room.eq(peaks.room & cells.room),
+            peaks.reserve.eq(to_peaks & voter.coming.valid & voter.coming.payload),
+            labels.i.valid.eq(to_peaks & voter.o.valid),
+            labels.i.payload.eq(voter.o.payload),
+            cells.reserve.eq(to_cells & voter.coming.valid),
+            cells.i.valid.eq(to_cells & voter.o.valid),
+            cells.i.payload.eq(voter.o.payload),
+        ]
+
+        m.d.sync += self.stalls.eq(0)
+        with m.If(Cat(result.valid & ~result.ready for result in (self.words, self.cells, self.peaks)).any()):
+            m.d.sync += self.stalls.output.eq(1)
+        with m.Elif(words.held):
+            m.d.sync += [self.stalls.votes.eq(voter.i.valid), self.stalls.words.eq(~voter.i.valid)]
+        with m.Elif(unpacker.busy & pyramid.starved):
+            m.d.sync += self.stalls.pixels.eq(1)
+        return m

@@ -1,0 +1,58 @@
+"""The tuple decoder: a window becomes one state for each tuple."""
+
+from functools import cache
+
+from amaranth import Cat, Module, Value
+from amaranth.lib import wiring
+from amaranth.lib.wiring import In, Out
+
+from cnnap.spec.config import Config
+from cnnap.spec.wiring import Sample, tuple_wiring
+from cnnap_hw.cmm.sums import add_in_stages, column_sum
+from cnnap_hw.pipeline import Pipeline, flow
+from cnnap_hw.scan.layouts import placed, states_layout, window_layout
+
+
+class TupleDecoder(wiring.Component):
+    """Compares the samples that each tuple is wired to, and says whether the window is ``inked`` enough to have a word.
+
+    Latency 6 cycles for 24 tuples; one window a cycle.
+    """
+
+    def __init__(self, config: Config) -> None:
+        self._words = config.words
+        super().__init__(
+            {
+                "i": In(flow(placed(config, window=window_layout(config)))),
+                "o": Out(flow(placed(config, inked=1, states=states_layout(config)))),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        words, window = self._words, self.i.payload.window
+        pipe = Pipeline(m, self.i.valid)
+        place = pipe.carry(self.i.payload.place)
+
+        @cache
+        def bar(sample: Sample | None) -> Value | int:
+            return (window[sample[0]][sample[1]] if sample else 0) + words.margin
+
+        inner = range(words.rim, words.window - words.rim)
+        has_ink, decoded = pipe.stage(
+            Cat(window[y][x] for y in inner for x in inner).any() & ~place().end,
+            Cat(window[y][x] > bar(other) for bits in tuple_wiring(words) for (y, x), other in bits),
+        )
+        inked, states = pipe.carry(has_ink), pipe.carry(decoded)
+
+        tuples = [[decoded.word_select(n, words.tuple_bits)] for n in range(words.tuples)]
+        counts = add_in_stages(pipe, tuples, words.tuples)
+        (set_bits,) = pipe.stage(sum(column_sum(counts, bit) for bit in range(words.tuple_bits)))
+        (enough,) = pipe.stage(inked() & (set_bits >= words.min_bits))
+        m.d.comb += [
+            self.o.valid.eq(pipe.valid),
+            self.o.payload.place.eq(place()),
+            self.o.payload.inked.eq(enough),
+            self.o.payload.states.eq(states()),
+        ]
+        return m

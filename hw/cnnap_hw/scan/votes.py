@@ -1,0 +1,124 @@
+"""CMM 2: words recall object labels on a grid of offsets, and the votes are accumulated."""
+
+from amaranth import Array, Cat, Const, Module, Mux, Signal, Value
+from amaranth.lib import data, stream, wiring
+from amaranth.lib.wiring import In, Out
+
+from cnnap.spec.config import Config
+from cnnap.spec.units import Units
+from cnnap_hw.cmm.sums import Sums, add, add_in_stages, masked, sums_layout
+from cnnap_hw.pipeline import Pipeline, flow, register, repeat
+from cnnap_hw.scan.history import RowHistory, keep_spacing
+from cnnap_hw.scan.layouts import LOAD, max_cells, max_votes, placed, word_layout
+from cnnap_hw.scan.table import LoadedRows
+
+
+def piece_layout(config: Config, units: Units) -> data.StructLayout:
+    """The votes for ``vote_lanes`` planes of a cell. ``piece`` says which planes, and ``last`` ends the cell."""
+    pieces = range(config.votes.planes // units.vote_lanes)
+    return placed(config, piece=pieces, last=1, votes=sums_layout(units.vote_lanes, max_votes(config)))
+
+
+class Voter(wiring.Component):
+    """Gathers each cell's votes from the grid of words whose bottom right corner it is, so it needs no accumulator RAM.
+
+    Each row of the grid has a memory. A column of words reads them all, and gets its votes for every column of the
+    grid at once. Those are added to running totals that move one grid column on with each cell.
+
+    One piece for every ``points`` of a word's cycles. It works only while there is ``room``, and announces each
+    piece on ``coming``, with its ``last``.
+    """
+
+    def __init__(self, config: Config, units: Units) -> None:
+        self._config, self._lanes = config, units.vote_lanes
+        self._pieces = config.votes.planes // units.vote_lanes
+        super().__init__(
+            {
+                "load": In(stream.Signature(LOAD)),
+                "room": In(1),
+                "coming": Out(flow(1)),
+                "i": In(stream.Signature(placed(config, word=word_layout(config)))),
+                "o": Out(flow(piece_layout(config, units))),
+            }
+        )
+
+    def elaborate(self, platform: object) -> Module:
+        m = Module()
+        config, grid, points = self._config, self._config.votes, self._config.words.points
+        m.submodules.history = history = RowHistory(config, word_layout(config), grid.rows - 1, max_cells(config))
+        m.submodules.rows = rows = LoadedRows(grid.rows, config.words.columns, grid.columns, self._cut)
+        wiring.connect(m, wiring.flipped(self.load), rows.load)
+
+        cell, allowed = self.i.payload, Signal()
+        steps = range(self._pieces * points)
+        going, step = repeat(m, self.i, len(steps), allowed)
+        m.d.comb += allowed.eq(keep_spacing(m, cell.place.first & (step == 0), self.room, self.i.valid))
+        pipe = Pipeline(m, going)
+        place = pipe.carry(cell.place)
+        piece = pipe.carry(Value.cast(Array(n // points for n in steps)[step]))
+        point = pipe.carry(Value.cast(Array(n % points for n in steps)[step]))
+        m.d.comb += [
+            self.coming.valid.eq(going & (point() == points - 1)),
+            self.coming.payload.eq(step == steps[-1]),
+            history.i.valid.eq(going & (step == 0)),
+            history.i.payload.eq(cell),
+        ]
+        pipe.skip(history.latency)
+
+        m.d.comb += [
+            rows.read.valid.eq(pipe.valid),
+            rows.read.payload.piece.eq(piece()),
+            rows.read.payload.rows.eq(Cat(word[point()] for word in history.o.payload)),
+        ]
+        pipe.skip(rows.latency)
+
+        labels = rows.o
+        if points > 1:
+            labels = [_common(m, pipe.valid, point() == 0, row) for row in rows.o]
+            pipe.skip(1)
+        complete = pipe.carry(point() == points - 1)
+        column_votes = add_in_stages(pipe, ([label] for label in labels), grid.rows)
+        totals = self._accumulate(m, pipe.valid & complete(), place().first, column_votes)
+        pipe.skip(1)
+
+        m.d.comb += [
+            self.o.valid.eq(pipe.valid & complete()),
+            self.o.payload.place.eq(place()),
+            self.o.payload.piece.eq(piece()),
+            self.o.payload.last.eq(piece() == self._pieces - 1),
+            self.o.payload.votes.eq(Cat(word[-self._lanes :] for word in totals)),
+        ]
+        return m
+
+    def _cut(self, row: Value) -> list[Value]:
+        """A piece holds the same few planes of every grid column's 32-bit label."""
+        columns, lanes = range(self._config.votes.columns), self._lanes
+        return [Cat(row.bit_select(32 * j + n * lanes, lanes) for j in columns) for n in range(self._pieces)]
+
+    def _accumulate(self, m: Module, valid: Value, first: Value, column_votes: Sums) -> Sums:
+        """Registers in which grid column j holds the votes of columns 0 to j."""
+        grid, lanes = self._config.votes, self._lanes
+        width, largest = grid.columns * lanes, max_votes(self._config)
+        totals = [Signal(width, name="total", reset_less=True) for _ in range(largest.bit_length())]
+
+        # Pieces take turns, so a piece meets its own totals again after the others have passed.
+        earlier: Sums = [word[: width - lanes] for word in totals]
+        for _ in range(self._pieces - 1):
+            earlier = [register(m, word, valid, "earlier") for word in earlier]
+        moved = masked([Cat(Const(0, lanes), word) for word in earlier], ~first)
+
+        added = add(m, [moved, column_votes], largest)
+        with m.If(valid):
+            for weight, (total, word) in enumerate(zip(totals, added, strict=True)):
+                # The first columns have too few votes to reach this weight, and saying so saves their logic.
+                too_few = ((1 << weight) - 1) // grid.rows
+                m.d.sync += total.eq(word & Const(-1 << too_few * lanes, width))
+        return totals
+
+
+def _common(m: Module, valid: Value, first: Value, row: Value) -> Value:
+    """The Willshaw threshold on the rows of an N-point word, at N: the bits that they all have."""
+    common = Signal(len(row), name="common", reset_less=True)
+    with m.If(valid):
+        m.d.sync += common.eq(Mux(first, row, common & row))
+    return common

@@ -1,0 +1,101 @@
+"""Small configurations and random jobs for the scan's gateware. Between them they take both presets' paths."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cnnap.device import Bank, Vocabulary
+from cnnap.spec.config import BEAT, NEVER, Config, PyramidConfig, VoteConfig, WordConfig
+from cnnap.spec.presets import DOCUMENT, PAPER
+from cnnap.spec.units import Units
+from cnnap_hw.scan.layouts import Table
+
+GREY = Config(
+    "grey",
+    PyramidConfig(levels=4, max_width=104, page_bits=2, patch_bits=4, grey_bits=6, blur=True),
+    replace(DOCUMENT.words, window=5, tuples=5, tuple_bits=3, rim=1, min_bits=3, columns=64, confidence=3),
+    VoteConfig(rows=3, columns=4, planes=6, points=1, subtract_rival=False),
+    replace(DOCUMENT.mesh, max_side=4),
+)
+
+BINARY = Config(
+    "binary",
+    PyramidConfig(levels=2, max_width=64, page_bits=1, patch_bits=1, grey_bits=1, blur=False),
+    WordConfig(6, 7, 6, 2, False, 0, wiring_seed=1, rim=2, min_bits=2, columns=64, points=2, confidence=3),
+    VoteConfig(rows=2, columns=3, planes=8, points=2, subtract_rival=True),
+    replace(PAPER.mesh, pitch=3, reach=3, max_side=4),
+)
+
+SETUPS = {
+    "grey": (GREY, Units(word_lanes=16, vote_lanes=3, queue_depth=16)),
+    "grey-wide": (GREY, Units(word_lanes=64, vote_lanes=6, queue_depth=32)),
+    "binary": (BINARY, Units(word_lanes=8, vote_lanes=4, queue_depth=8)),
+}
+
+
+def random_vocabulary(rng, config):
+    words = config.words
+    ones = rng.random((words.tuples, 2**words.tuple_bits, words.columns)) < 0.25
+    ones[..., 0] = False
+    return Vocabulary(config, np.packbits(ones, axis=-1, bitorder="little"))
+
+
+def random_bank(rng, config, density=0.6):
+    grid = config.votes
+    labels = rng.random((grid.rows, config.words.columns, grid.columns, grid.planes)) < density
+    labels[:, 0] = False
+    floors = rng.choice([0, 0, 0, 1, 1, 2, 130, NEVER], (config.pyramid.levels, grid.planes)).astype(np.uint8)
+    return Bank((labels @ (1 << np.arange(grid.planes))).astype(np.uint32), floors)
+
+
+def random_pixels(rng, height, width, bits):
+    """Noise, with patches of blank paper."""
+    inked = np.kron(rng.random((height // 12 + 1, width // 12 + 1)) < 0.75, np.ones((12, 12), bool))
+    return rng.integers(0, 2**bits, (height, width), np.uint8) * inked[:height, :width]
+
+
+def bus_words(array):
+    raw = array.tobytes()
+    return np.frombuffer(raw + bytes(-len(raw) % 4), "<u4").tolist()
+
+
+def pixel_words(pixels, bits):
+    return bus_words(np.packbits(pixels[..., None] >> np.arange(bits) & 1, bitorder="little"))
+
+
+def load_items(table, array):
+    if table == Table.FLOORS:
+        array = np.pad(array, ((0, 0), (0, -array.shape[1] % 4)))
+    return [{"table": table, "first": n == 0, "data": word} for n, word in enumerate(bus_words(array))]
+
+
+def job_for(config, mode, pixels, levels, min_strength=1):
+    beats = [width // BEAT for width in config.pyramid.widths(pixels.shape[1], levels)]
+    return {"mode": mode, "height": len(pixels), "levels": levels, "beats": beats, "min_strength": min_strength}
+
+
+def interleaved(levels, **fields):
+    """The items of each level's rows with their places, taking a row from each level in turn, and then the end.
+
+    Each field is a function from an item to its payload.
+    """
+    items = []
+    for y in range(max(map(len, levels))):
+        for level, rows in enumerate(levels):
+            for x, item in enumerate(rows[y] if y < len(rows) else []):
+                place = {"level": level, "top": y == 0, "first": x == 0}
+                items.append({"place": place, **{name: field(item) for name, field in fields.items()}})
+    return [*items, {"place": {"first": 1, "end": 1}}]
+
+
+def by_level(items, levels, field, each=1):
+    """The reverse: the rows of each level, as lists. It checks the places. ``each`` items share a place."""
+    *items, end = items
+    assert end.place.end
+    rows = [[] for _ in range(levels)]
+    for n, item in enumerate(items):
+        if item.place.first and n % each == 0:
+            rows[item.place.level].append([])
+        rows[item.place.level][-1].append(field(item))
+        assert (item.place.top, item.place.end) == (len(rows[item.place.level]) == 1, False)
+    return rows
