@@ -61,8 +61,11 @@ def from_image(image: Image.Image) -> Raster:
             pixels = np.dstack([pixels, (pixels != image.info["transparency"]) * np.uint16(65535)])
     elif image.has_transparency_data:
         pixels = np.asarray(image.convert("RGBA"))
+    elif image.mode in ("1", "L", "RGB"):
+        pixels = np.asarray(image)
     else:
-        pixels = np.asarray(image if image.mode in ("1", "L", "RGB") else image.convert("RGB"))
+        palette = image.getpalette()
+        pixels = np.asarray(image.convert("L" if palette and palette[::3] == palette[1::3] == palette[2::3] else "RGB"))
     return from_array(pixels)._replace(tagged_dpi=dpi, orientation=orientation if isinstance(orientation, int) else 1)
 
 

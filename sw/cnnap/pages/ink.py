@@ -83,7 +83,7 @@ def _paper_colour(sample: Bytes) -> list[int]:
     lightest = _quantile(light, 0.995)
     if lightest < _DARKEST_PAPER:
         return [255] * len(channels)
-    level = _quantile(light[light >= 0.65 * lightest], 0.8)
+    level = _quantile(light[light >= 0.65 * lightest], 0.87)
     near = np.abs(light - level) <= 16
     return [max(_quantile(channel[near], 0.5), 1) for channel in channels]
 

@@ -106,5 +106,5 @@ def _blaming(name: str) -> Iterator[None]:
     except MemoryError as error:
         raise InputError(f"{name}: there is not enough memory to read it") from error
     except Exception as error:  # Given damaged data, decoders raise nearly anything.
-        cause = getattr(error, "strerror", None) or f"the file is damaged ({' '.join(str(error).split())})"
+        cause = getattr(error, "strerror", None) or f"the file is truncated or damaged ({' '.join(str(error).split())})"
         raise InputError(f"{name}: {cause}") from error

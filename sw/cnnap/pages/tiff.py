@@ -19,6 +19,7 @@ from cnnap.pages.resolution import Resolution
 
 _MIN_IS_WHITE, _MIN_IS_BLACK = 0, 1
 _THUMBNAIL_OR_MASK = 0b101
+_OLD_THUMBNAIL = 2
 _CENTIMETRES = 3
 _CUT_SHORT = "the file is truncated"
 
@@ -56,8 +57,9 @@ class TiffFile:
         cut_short = False
         with _WholeReads(io.FileIO(path)) as file:
             header = file.peek(16)[:16].ljust(16, b"\0")
-            big = header[2] == 43
-            tags = ImageFileDirectory_v2(header if big else header[:8])
+            big = header.startswith((b"II+\0", b"MM\0+"))
+            # Pillow expects the long header in Intel's byte order, but can be told the true one.
+            tags = ImageFileDirectory_v2(b"II+\0" + header[4:] if big else header[:8], prefix=header[:2])
             self._pointer = struct.Struct(("<" if tags.prefix == b"II" else ">") + ("Q" if big else "I"))
             try:
                 while (offset := tags.next) and offset not in frames:
@@ -68,7 +70,7 @@ class TiffFile:
                 cut_short = True
         self._frames = [frame for frame in frames.values() if frame.is_page] or list(frames.values())
         # The pages before the cut are still read, and the one after it fails.
-        self.count = len(self._frames) + cut_short
+        self.count = max(len(self._frames) + cut_short, 1)
 
     def read(self, index: int) -> Raster:
         if index == len(self._frames):
@@ -113,10 +115,10 @@ class TiffFile:
             self._pointer.pack_into(data, self._pointer.size, frame.offset)
             try:
                 return np.asarray(imagecodecs.tiff_decode(data, asrgb=asrgb))
-            except (imagecodecs.TiffError, ValueError, IndexError) as error:
-                cause = str(error)
+            except (RuntimeError, ValueError, IndexError) as error:
+                cause = f" or of an unsupported kind ({error})" if isinstance(error, imagecodecs.TiffError) else ""
         # Raised out here, because the library's traceback holds on to the mapping.
-        raise InputError(f"the image data is damaged or of an unsupported kind ({cause})")
+        raise InputError(f"the image data is damaged{cause}")
 
 
 def _describe(offset: int, tags: ImageFileDirectory_v2) -> _Frame:
@@ -138,5 +140,6 @@ def _describe(offset: int, tags: ImageFileDirectory_v2) -> _Frame:
         orientation=orientation if orientation in range(1, 9) else 1,
         dpi=dpi,
         end=max(map(sum, zip(starts, lengths, strict=False)), default=0),
-        is_page=not tags.get(Tag.NewSubfileType, 0) & _THUMBNAIL_OR_MASK,
+        is_page=not tags.get(Tag.NewSubfileType, 0) & _THUMBNAIL_OR_MASK
+        and tags.get(Tag.SubfileType) != _OLD_THUMBNAIL,
     )
