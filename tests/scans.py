@@ -40,12 +40,15 @@ def random_vocabulary(rng, config):
     return Vocabulary(config, np.packbits(ones, axis=-1, bitorder="little"))
 
 
+def random_floors(rng, config):
+    return rng.choice([0, 0, 0, 1, 1, 2, 130, NEVER], (config.pyramid.levels, config.votes.planes)).astype(np.uint8)
+
+
 def random_bank(rng, config, density=0.6):
     grid = config.votes
     labels = rng.random((grid.rows, config.words.columns, grid.columns, grid.planes)) < density
     labels[:, 0] = False
-    floors = rng.choice([0, 0, 0, 1, 1, 2, 130, NEVER], (config.pyramid.levels, grid.planes)).astype(np.uint8)
-    return Bank((labels @ (1 << np.arange(grid.planes))).astype(np.uint32), floors)
+    return Bank((labels @ (1 << np.arange(grid.planes))).astype(np.uint32), random_floors(rng, config))
 
 
 def random_pixels(rng, height, width, bits):

@@ -84,8 +84,7 @@ class Scanner(wiring.Component):
         starting = Signal()
         m.d.sync += starting.eq(self.start | starting & ~self.load.ready)
         to_peaks, to_cells, patch = (
-            register(m, self.job.mode == mode, self.start, mode.name.lower())
-            for mode in (Mode.PEAKS, Mode.CELLS, Mode.PATCH)
+            register(m, self.job.mode == mode, self.start, "mode") for mode in (Mode.PEAKS, Mode.CELLS, Mode.PATCH)
         )
         voting = to_peaks | to_cells
         m.d.comb += [

@@ -1,0 +1,189 @@
+"""Each unit of the scan against its textbook definition, on random data with random stalls."""
+
+import numpy as np
+import pytest
+
+import oracles
+from cnnap.spec.config import BEAT
+from cnnap.spec.presets import DOCUMENT, PAPER
+from cnnap.spec.units import Units
+from cnnap_hw.scan.blur import Blur
+from cnnap_hw.scan.labels import LabelThreshold
+from cnnap_hw.scan.layouts import Mode, Table, max_votes
+from cnnap_hw.scan.peaks import PeakFinder
+from cnnap_hw.scan.pyramid import Pyramid
+from cnnap_hw.scan.tuples import TupleDecoder
+from cnnap_hw.scan.unpack import Unpacker
+from cnnap_hw.scan.vocabulary import WordRecall
+from cnnap_hw.scan.votes import Voter
+from cnnap_hw.scan.windows import WindowScanner
+from scans import (
+    BINARY,
+    GREY,
+    SETUPS,
+    by_level,
+    interleaved,
+    job_for,
+    load_items,
+    pixel_words,
+    random_bank,
+    random_floors,
+    random_pixels,
+    random_vocabulary,
+)
+from streams import exchange, sliced, through, unsliced
+
+presets = pytest.mark.parametrize("config", [DOCUMENT, PAPER], ids=lambda config: config.name)
+small = pytest.mark.parametrize("config", [GREY, BINARY], ids=lambda config: config.name)
+setups = pytest.mark.parametrize(("config", "units"), SETUPS.values(), ids=SETUPS)
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def holding(*pairs, rng=None, load=None):
+    """A setup that sets some ports, and loads a table."""
+
+    async def setup(ctx):
+        for port, value in pairs:
+            ctx.set(port, value)
+        if load:
+            port, table, array = load
+            await exchange(ctx, rng, port, load_items(table, array))
+            await ctx.tick().repeat(12)
+
+    return setup
+
+
+def beats(grey):
+    return grey.reshape(len(grey), -1, BEAT).tolist()
+
+
+def random_levels(rng, config):
+    shapes = [(2 * config.words.window + 3, 40), (config.words.window + 2, 24)][: config.pyramid.levels]
+    return [random_pixels(rng, *shape, config.pyramid.grey_bits).astype(int) for shape in shapes]
+
+
+@presets
+@pytest.mark.parametrize("mode", [Mode.PEAKS, Mode.PATCH])
+def test_unpacker(config, mode, rng):
+    dut, bits = Unpacker(config), config.pyramid.patch_bits if mode == Mode.PATCH else config.pyramid.page_bits
+    top = rng.integers(0, 2**bits, (7, 24), np.uint8)
+
+    async def setup(ctx):
+        ctx.set(dut.job, job_for(config, mode, top, 1))
+        ctx.set(dut.start, 1)
+        await ctx.tick()
+        ctx.set(dut.start, 0)
+
+    *found, end = through(dut, rng, pixel_words(top, bits), top.size // BEAT + 1, setup)
+    expected = oracles.widen(top, bits, config.pyramid.grey_bits).reshape(-1, BEAT).tolist()
+    assert ([(beat.end, list(beat.pixels)) for beat in found], end.end) == ([(0, beat) for beat in expected], 1)
+
+
+@pytest.mark.parametrize(
+    ("config", "shape"), [(DOCUMENT, (14, 112)), (DOCUMENT, (3, DOCUMENT.pyramid.max_width)), (BINARY, (13, 48))]
+)
+def test_pyramid(config, shape, rng):
+    dut, levels = Pyramid(config), config.pyramid.levels
+    top = rng.integers(0, 2**config.pyramid.page_bits, shape, np.uint8)
+    greys = oracles.pyramid(config.pyramid, top, levels)
+    items = [*({"pixels": beat} for row in beats(greys[0]) for beat in row), {"end": 1}]
+    setup = holding((dut.job, job_for(config, Mode.PEAKS, top, levels)))
+    found = through(dut, rng, items, sum(grey.size for grey in greys) // BEAT + 1, setup)
+    assert by_level(found, levels, lambda beat: list(beat.pixels)) == [beats(g) if len(g) else [] for g in greys]
+
+
+@small
+def test_blur(config, rng):
+    greys = random_levels(rng, config)
+    items = interleaved([beats(grey) for grey in greys], item=list)
+    found = through(Blur(config), rng, items, len(items))
+    assert by_level(found, 2, lambda beat: list(beat.item)) == [beats(oracles.blur(grey)) for grey in greys]
+
+
+@presets
+@pytest.mark.parametrize("patch", [False, True])
+def test_windows(config, patch, rng):
+    dut, greys = WindowScanner(config), random_levels(rng, config)
+    side, pitch = config.words.window, config.mesh.pitch if patch else config.words.pitch
+    blurred = [oracles.blur(grey) if config.pyramid.blur else grey for grey in greys]
+    expected = [oracles.behind(grey, side, side)[pitch - 1 :: pitch, pitch - 1 :: pitch] for grey in blurred]
+    items = interleaved([beats(grey) for grey in greys], pixels=list)
+    count = sum(level[..., 0, 0].size for level in expected) + 1
+    found = through(dut, rng, items, count, holding((dut.patch, patch), (dut.room, 1)))
+    windows = by_level(found, len(greys), lambda cell: [list(row) for row in cell.window])
+    assert windows == [level.tolist() for level in expected]
+
+
+@presets
+def test_tuples(config, rng):
+    side = config.words.window
+    grey = np.vstack([random_pixels(rng, side, 20 * side, config.pyramid.grey_bits) for _ in range(2)]).astype(int)
+    grey *= rng.random(grey.shape) < np.linspace(0, 0.4, 20 * side)
+    states, inked = oracles.tuple_states(config.words, grey, side)
+    windows = oracles.behind(grey, side, side)[side - 1 :: side, side - 1 :: side]
+    items = interleaved([windows.tolist()], window=list)
+    found = through(TupleDecoder(config), rng, items, len(items))
+    assert by_level(found, 1, lambda cell: list(cell.states)) == [states.tolist()]
+    assert by_level(found, 1, lambda cell: cell.inked) == [inked.tolist()]
+    assert 0 < inked.mean() < 1
+
+
+@setups
+def test_word_recall(config, units, rng):
+    dut, vocabulary, words = WordRecall(config, units), random_vocabulary(rng, config), config.words
+    states = rng.integers(0, 2**words.tuple_bits, (60, words.tuples))
+    sums = oracles.unpack(vocabulary.rows)[np.arange(words.tuples), states].sum(1)
+    code = oracles.strongest(sums, words.points)
+    expected = code * (np.take_along_axis(sums, code, -1).min(-1, keepdims=True) >= words.confidence)
+    setup = holding(rng=rng, load=(dut.load, Table.VOCABULARY, vocabulary.rows))
+    found = through(dut, rng, states.tolist(), len(states), setup, busy=0.9)
+    assert [list(word) for word in found] == expected.tolist()
+
+
+@setups
+@pytest.mark.parametrize("density", [0.6, 1])
+def test_votes(config, units, density, rng):
+    dut, bank, lanes = Voter(config, units), random_bank(rng, config, density), units.vote_lanes
+    levels = [rng.integers(0, config.words.columns, (*shape, config.words.points)) for shape in ((5, 8), (9, 1))]
+    items, pieces = interleaved([words.tolist() for words in levels], word=list), config.votes.planes // lanes
+    setup = holding((dut.room, 1), rng=rng, load=(dut.load, Table.BANK, bank.rows))
+    found = through(dut, rng, items, len(items) * pieces, setup)[: (len(items) - 1) * pieces + 1]
+    expected = [oracles.votes(config.votes, bank, words).reshape(len(words), -1, lanes).tolist() for words in levels]
+    assert by_level(found, 2, lambda piece: unsliced(list(piece.votes), lanes), each=pieces) == expected
+
+
+@pytest.mark.parametrize(("config", "units"), [(DOCUMENT, None), (PAPER, None), SETUPS["binary"]])
+def test_labels(config, units, rng):
+    units, planes, largest = units or Units.default(config), config.votes.planes, max_votes(config)
+    dut, floors = LabelThreshold(config, units), random_floors(rng, config)
+    levels = rng.integers(0, config.pyramid.levels, 60)
+    votes = rng.integers(0, rng.integers(1, largest + 2, (60, 1)), (60, planes))
+    pieces = votes.reshape(60, -1, units.vote_lanes)
+    items = [
+        {"place": {"level": int(level)}, "piece": n, "last": n == len(cell) - 1, "votes": sliced(piece, largest)}
+        for level, cell in zip(levels, pieces, strict=True)
+        for n, piece in enumerate(cell)
+    ]
+    found = through(dut, rng, items, len(votes), holding(rng=rng, load=(dut.load, Table.FLOORS, floors)))
+    codes, strengths = oracles.label_cells(config.votes, votes, floors[levels])
+    assert [1 << cell.item.code if config.votes.points == 1 else cell.item.code for cell in found] == codes.tolist()
+    assert [cell.item.strength for cell in found] == strengths.tolist()
+
+
+@presets
+@pytest.mark.parametrize("min_strength", [0, 2])
+def test_peaks(config, min_strength, rng):
+    dut, shapes = PeakFinder(config), [(8, 9), (5, 3)][: config.pyramid.levels]
+    levels = [rng.integers(0, (3, 4), (*shape, 2)) for shape in shapes]
+    expected = [
+        (level, y, x, 1 << code if config.votes.points == 1 else code, strength)
+        for level, cells in enumerate(levels)
+        for y, x, code, strength in oracles.peaks(cells[..., 0], cells[..., 1], min_strength)
+    ]
+    items = interleaved([cells.tolist() for cells in levels], item=lambda cell: {"code": cell[0], "strength": cell[1]})
+    *found, end = through(dut, rng, items, len(expected) + 1, holding((dut.min_strength, min_strength)))
+    assert (sorted((p.level, p.row, p.column, p.code, p.strength) for p in found), end.end) == (expected, 1)
