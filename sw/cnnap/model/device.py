@@ -52,7 +52,7 @@ def _load(vocabulary: Vocabulary) -> _Loaded:
 
 def _load_bank(vocabulary: Vocabulary, bank: Bank) -> NDArray[np.uint32]:
     if bank not in _banks:
-        _banks[bank] = vector_rows(vocabulary.config, bank)
+        _banks[bank] = vector_rows(vocabulary.config, bank.rows)
     return _banks[bank]
 
 

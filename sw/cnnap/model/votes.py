@@ -12,7 +12,6 @@ from operator import and_
 import numpy as np
 from numpy.typing import NDArray
 
-from cnnap.device import Bank
 from cnnap.model.jit import aligned, constant, kernel, step
 from cnnap.model.simd import Buffer, Value
 from cnnap.model.sums import sum_rows
@@ -36,9 +35,9 @@ def _depth(config: Config) -> int:
     return max((config.votes.rows * config.votes.columns).bit_length(), 8) + 1
 
 
-def vector_rows(config: Config, bank: Bank) -> NDArray[np.uint32]:
+def vector_rows(config: Config, rows: NDArray[np.uint32]) -> NDArray[np.uint32]:
     """CMM 2 with each row padded to whole vectors."""
-    return aligned(np.pad(bank.rows, ((0, 0), (0, 0), (0, _lanes(config) - config.votes.columns))))
+    return aligned(np.pad(rows, ((0, 0), (0, 0), (0, _lanes(config) - config.votes.columns))))
 
 
 @step
@@ -126,7 +125,10 @@ def _compile(config: Config) -> Callable[..., int]:
         cells: Cells,
         votes: NDArray[np.uint16],
     ) -> int:
-        """Lists the labelled ``cells`` and counts them. Fills ``votes`` with the excess too, unless it is empty."""
+        """Lists the labelled ``cells`` and counts them.
+
+        ``votes`` takes each plane's excess: cell by cell, or if it has one cell, the most. It may be empty.
+        """
         start, accumulator, searched, count = scratch[0], scratch[1], 0, 0
         start[:] = 0
         for plane in range(planes):
@@ -150,7 +152,8 @@ def _compile(config: Config) -> Callable[..., int]:
                     code |= int(winners[plane]) << plane
                     rival = max(rival, 0 if winners[plane] else excess[plane])
                     if votes.size:
-                        votes[y, x, plane] = excess[plane]
+                        place = min(y, votes.shape[0] - 1), min(x, votes.shape[1] - 1), plane
+                        votes[place] = max(votes[place], excess[plane])
                 cells[count, 0], cells[count, 1], cells[count, 2] = y, x, code
                 cells[count, 3] = strength - rival if subtract_rival else strength
                 count += 1
@@ -169,16 +172,22 @@ class Accumulator:
         self._padded[grid.rows - 1 :, grid.columns - 1 :] = words
         self._spans = busy_spans(self._padded, grid.rows, grid.columns, lowest_floor)
         self._scratch = aligned(np.empty((2, _depth(config), _lanes(config)), np.uint32))
-        self._cells = np.empty((height * width, 4), np.int64)
 
     def labelled_cells(self, cmm: NDArray[np.uint32], floors: NDArray[np.uint8]) -> Cells:
-        """The cells where a plane passes its floor. The next call overwrites them."""
-        return self._cells[: self._run(cmm, floors, np.zeros((0, 0, 0), np.uint16))]
+        """The cells where a plane passes its floor."""
+        return self._run(cmm, floors, np.zeros((0, 0, 0), np.uint16))
 
     def votes(self, cmm: NDArray[np.uint32]) -> NDArray[np.uint16]:
         votes = np.zeros(self._shape, np.uint16)
         self._run(cmm, np.zeros(self._shape[2], np.uint8), votes)
         return votes
 
-    def _run(self, cmm: NDArray[np.uint32], floors: NDArray[np.uint8], votes: NDArray[np.uint16]) -> int:
-        return self._accumulate(cmm, self._padded, self._spans, floors, self._scratch, self._cells, votes)
+    def most_votes(self, cmm: NDArray[np.uint32], floors: NDArray[np.uint8]) -> NDArray[np.uint16]:
+        """[plane]: the most that any cell gets, or the floor if that is more."""
+        excess = np.zeros((1, 1, len(floors)), np.uint16)
+        self._run(cmm, floors, excess)
+        return np.asarray(excess[0, 0] + floors)
+
+    def _run(self, cmm: NDArray[np.uint32], floors: NDArray[np.uint8], votes: NDArray[np.uint16]) -> Cells:
+        cells = np.empty((self._shape[0] * self._shape[1], 4), np.int64)
+        return cells[: self._accumulate(cmm, self._padded, self._spans, floors, self._scratch, cells, votes)]

@@ -155,8 +155,8 @@ class WordScanner:
             self._scan(grey, cmm, words, _NO_STATES)
         return words
 
-    def states(self, grey: Grey) -> States:
-        """The tuples' states, all zero for a blank window. CMM 1 is trained on these."""
+    def inked_states(self, grey: Grey) -> NDArray[np.uint8]:
+        """[window, tuple]: the states of the windows that are not blank. CMM 1 is trained on these."""
         states = np.zeros((grey.shape[0] // self._pitch, grey.shape[1] // self._pitch, self._config.tuples), np.uint8)
         self._scan(grey, np.zeros((0, 0, 0), np.uint64), _NO_WORDS, states)
-        return states
+        return np.asarray(states[states.any(-1)])

@@ -63,7 +63,9 @@ class _Letter:
             for share in (0.12, 0.5, 0.88):
                 self._draw.circle((self._left * 0.45, height * share), min(28, self._left * 0.3), 255)
         if self._rng.random() < 0.4:
-            self._draw.rectangle((width - self._rng.uniform(8, 60), height * self._rng.uniform(0, 0.6), width, height), 255)
+            self._draw.rectangle(
+                (width - self._rng.uniform(8, 60), height * self._rng.uniform(0, 0.6), width, height), 255
+            )
         for x, y in self._rng.random((width * height // 60000, 2)) * (width, height):
             self._draw.circle((x, y), self._rng.exponential(1.2), 255)
 

@@ -1,0 +1,77 @@
+"""How each preset is trained and searched. Unlike its configuration, none of this is built into a device."""
+
+import math
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """How an example is looked at, for CMM 2 or for the mesh."""
+
+    side: float
+    """Square root of the area of the ink's hull, in pixels..."""
+    max_dpi: float
+    """...unless that needs a finer resolution than this."""
+    stretch: float
+    """Largest change of size among the views, as a ratio."""
+    squash: float
+    """Largest change of height alone."""
+    skew: float
+    """Largest turn, in degrees."""
+    softness: float
+    """Typical blur, in pixels."""
+    coverage: float
+    """A cell accepts the words that this share of its views show..."""
+    rarity: float
+    """...if they are at least this many times as common there as on ordinary pages."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    top_dpi: float
+    views: int
+    inking: float
+    """How much lighter or heavier the views are inked, from 0 to 0.5."""
+    templates: Sampling
+    parts: Sampling
+    angle_step: float
+    start_share: float
+    """Of the matches that a part expects nearby, the share that turns it on."""
+    keep_share: float
+    """Of the support that it expects in a round, the share that keeps it on."""
+    allowance: float
+    """How far below its chance level a peak may be, as a share of the expected votes."""
+    min_vote_score: float
+    """The default threshold of the method ght."""
+    min_mesh_score: float
+    """The default threshold of the methods lsn and cascade."""
+
+
+RECIPES = {
+    "document": Recipe(
+        top_dpi=128,
+        views=24,
+        inking=0.25,
+        templates=Sampling(44, 107, stretch=1.1, squash=1.03, skew=2.5, softness=0.5, coverage=0.85, rarity=3),
+        parts=Sampling(80, 180, stretch=1.01, squash=1.01, skew=0.5, softness=0.5, coverage=0.85, rarity=0),
+        angle_step=10,
+        start_share=1 / 3,
+        keep_share=1 / 3,
+        allowance=0.05,
+        min_vote_score=0.25,
+        min_mesh_score=0.45,
+    ),
+    "paper": Recipe(
+        top_dpi=200,
+        views=6,
+        inking=0.1,
+        templates=Sampling(math.inf, 200, stretch=1, squash=1, skew=0, softness=0.2, coverage=0.9, rarity=1),
+        parts=Sampling(math.inf, 200, stretch=1, squash=1, skew=0, softness=0.2, coverage=0.9, rarity=1),
+        angle_step=5,
+        start_share=0.5,
+        keep_share=0.35,
+        allowance=0.05,
+        min_vote_score=0.25,
+        min_mesh_score=0.6,
+    ),
+}

@@ -1,0 +1,88 @@
+"""Judges a labelling from the mesh: the group of parts that agree on one pose, against the size of the object."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cnnap.device import Labelling
+from cnnap.marks import Floats, Parts
+from cnnap.model.jit import kernel
+from cnnap.spec.config import Config
+
+_ON, _DISPLACEMENT, _MATCH, _SUPPORT = range(4)
+
+_TOLERANCE = 1.25  # displacements by which a member may miss the group's pose
+_STIFFNESS = 0.5  # holds the pose of a group that is only a line or a spot; in parts squared
+_FITS = 4
+
+
+def first_part(config: Config) -> float:
+    """Where the middle of the first part's window lies in a patch, at the middle displacement."""
+    last_pixel = config.mesh.pitch * (config.patch_lead + (config.mesh.reach + 1) / 2) - 1
+    return last_pixel + 1 - config.words.window / 2 - config.pyramid.blur
+
+
+@kernel
+def _judge(
+    parts: NDArray[np.uint8], expected: Floats, weights: Floats, reach: int, pitch: int, step: int, first: float
+) -> tuple[float, float, Floats]:
+    """The group's share of the parts, its share of the matches, and the map that would centre its displacements."""
+    rows, columns = np.nonzero(parts[:, :, _ON])
+    count, correction = len(rows), np.eye(3)
+    if count < 4:
+        return 0.0, 0.0, correction
+    shifts, trust = np.empty((2, count)), np.empty(count)
+    for n in range(count):
+        part = parts[rows[n], columns[n]]
+        shifts[0, n], shifts[1, n] = (
+            part[_DISPLACEMENT] % reach - (reach - 1) / 2,
+            part[_DISPLACEMENT] // reach - (reach - 1) / 2,
+        )
+        trust[n] = float(part[_SUPPORT]) ** 2
+
+    # Least squares, reweighted so that the parts that disagree stop counting.
+    misses, fit = np.zeros(count), np.zeros((2, 3))
+    for _ in range(_FITS):
+        total = sx = sy = sxx = sxy = syy = 0.0
+        moments = np.zeros((2, 3))
+        for n in range(count):
+            weight, x, y = trust[n] / (1 + misses[n]) ** 2, columns[n], rows[n]
+            total, sx, sy = total + weight, sx + weight * x, sy + weight * y
+            sxx, sxy, syy = sxx + weight * x * x, sxy + weight * x * y, syy + weight * y * y
+            for axis in range(2):
+                moments[axis, 0] += weight * shifts[axis, n] * x
+                moments[axis, 1] += weight * shifts[axis, n] * y
+                moments[axis, 2] += weight * shifts[axis, n]
+        sx, sy = sx / total, sy / total
+        sxx, sxy, syy = sxx / total - sx * sx + _STIFFNESS, sxy / total - sx * sy, syy / total - sy * sy + _STIFFNESS
+        for axis in range(2):
+            mean = moments[axis, 2] / total
+            along, down = moments[axis, 0] / total - mean * sx, moments[axis, 1] / total - mean * sy
+            fit[axis, 0] = (along * syy - down * sxy) / (sxx * syy - sxy * sxy)
+            fit[axis, 1] = (down * sxx - along * sxy) / (sxx * syy - sxy * sxy)
+            fit[axis, 2] = mean - fit[axis, 0] * sx - fit[axis, 1] * sy
+        for n in range(count):
+            misses[n] = 0
+            for axis in range(2):
+                misses[n] += (fit[axis, 0] * columns[n] + fit[axis, 1] * rows[n] + fit[axis, 2] - shifts[axis, n]) ** 2
+
+    members = matches = everything = all_expected = 0.0
+    for n in range(count):
+        if misses[n] < _TOLERANCE**2:
+            members += weights[rows[n], columns[n]]
+            matches += weights[rows[n], columns[n]] * parts[rows[n], columns[n], _MATCH]
+    for place in np.ndindex(weights.shape):
+        everything, all_expected = everything + weights[place], all_expected + weights[place] * expected[place]
+    for axis in range(2):
+        correction[axis, 0] += fit[axis, 0] / step
+        correction[axis, 1] += fit[axis, 1] / step
+        correction[axis, 2] = fit[axis, 2] * pitch - (fit[axis, 0] + fit[axis, 1]) * first / step
+    return members / everything, matches / all_expected, correction
+
+
+def judge(config: Config, parts: Parts, labelling: Labelling) -> tuple[float, Floats]:
+    """A score from 0 to 1, and the map from where the mark was looked for in the patch to where it is."""
+    mesh, fields = config.mesh, np.ascontiguousarray(labelling.parts)[..., None].view(np.uint8)
+    size, matches, correction = _judge(
+        fields, parts.expected, parts.weights, mesh.reach, mesh.pitch, mesh.step, first_part(config)
+    )
+    return min((size + matches) / 2, 1.0) if mesh.evidence else size, correction

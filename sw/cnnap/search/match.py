@@ -1,0 +1,41 @@
+"""A mark placed on a page."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from cnnap.geometry import angle_of, apply
+from cnnap.marks import Floats, Mark
+from cnnap.pages import Page
+from cnnap.search.detection import Box, Detection
+
+
+@dataclass(frozen=True, eq=False)
+class Match:
+    mark: Mark
+    pose: Floats
+    """From the mark's frame to the pixels of the top level."""
+    score: float
+
+    @cached_property
+    def outline(self) -> NDArray[np.float32]:
+        return apply(self.pose, self.mark.outline).astype(np.float32)
+
+    @cached_property
+    def area(self) -> float:
+        return cv2.contourArea(self.outline)
+
+    @cached_property
+    def bounds(self) -> list[float]:
+        """Left, top, right and bottom."""
+        return [*self.outline.min(0).tolist(), *self.outline.max(0).tolist()]
+
+    def detection(self, page: Page, top_dpi: float) -> Detection:
+        corners = np.rint(np.array(self.bounds).reshape(2, 2) * page.dpi / top_dpi).clip(0, page.ink.shape[::-1])
+        left, top, right, bottom = corners.astype(int).ravel().tolist()
+        angle = round(float(angle_of(self.pose)), 1) + 0.0  # adding zero turns -0.0 into 0.0
+        box = Box(left, top, right - left, bottom - top)
+        return Detection(page.file, page.number, self.mark.example.label, box, angle, round(self.score, 4))

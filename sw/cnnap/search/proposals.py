@@ -1,0 +1,72 @@
+"""Turns peaks of votes into places where a mark may be."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cnnap.device import Peaks
+from cnnap.geometry import angle_of, scale_of
+from cnnap.marks import Floats, Mark
+from cnnap.model.jit import kernel
+from cnnap.search.match import Match
+from cnnap.search.scope import Scope
+from cnnap.search.top_level import Piece
+from cnnap.spec.config import LEVEL_STEP
+
+# Peaks of a mark this close are one proposal, since the mesh pulls any of them to the same pose.
+_NEAR, _SIMILAR_SIZE, _SIMILAR_ANGLE = 0.3, 1.3, 25.0
+_FIRST_BATCH = 128
+
+
+@kernel
+def _distinct(marks: NDArray[np.int64], places: Floats, first: int, kept: NDArray[np.bool_]) -> None:
+    """Keeps, from ``first`` on, the rows (x, y, size, angle) that repeat no earlier kept one."""
+    earlier = [n for n in range(first) if kept[n]]
+    for n in range(first, len(places)):
+        x, y, size, angle = places[n, 0], places[n, 1], places[n, 2], places[n, 3]
+        kept[n] = True
+        for other in earlier:
+            if (
+                marks[other] == marks[n]
+                and (places[other, 0] - x) ** 2 + (places[other, 1] - y) ** 2 < (_NEAR * size) ** 2
+                and 1 / _SIMILAR_SIZE < places[other, 2] / size < _SIMILAR_SIZE
+                and abs((places[other, 3] - angle + 180) % 360 - 180) < _SIMILAR_ANGLE
+            ):
+                kept[n] = False
+                break
+        if kept[n]:
+            earlier.append(n)
+
+
+def distinct(marks: Sequence[Mark], numbers: NDArray[np.int64], poses: Floats, scores: Floats) -> Iterator[Match]:
+    """Matches of marks[numbers] that are in order of score, less the repeats."""
+    sides = np.array([marks[number].side for number in numbers.tolist()])
+    places = np.column_stack([poses[:, :2, 2], scale_of(poses) * sides, angle_of(poses)])
+    kept, first = np.zeros(len(numbers), np.bool_), 0
+    while first < len(numbers):
+        end = 2 * first + _FIRST_BATCH
+        _distinct(numbers, places[:end], first, kept)
+        for n in first + np.flatnonzero(kept[first:end]):
+            yield Match(marks[numbers[n]], poses[n], float(scores[n]))
+        first = end
+
+
+def propose(scope: Scope, marks: Sequence[Mark], pitch: int, scans: Sequence[tuple[Piece, Peaks]]) -> Iterator[Match]:
+    """Best first. The score is the confidence: the label's strength against its expected response."""
+    if not scans:
+        return
+    peaks = np.concatenate([peaks for _, peaks in scans])
+    origins = np.repeat([(*piece.corner, piece.levels.start) for piece, _ in scans], [len(p) for _, p in scans], axis=0)
+    templates = scope.templates(peaks["bank"], peaks["code"])
+    scores = np.where(templates >= 0, peaks["strength"] / scope.expected[templates], 0)
+    order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
+    peaks, origins, templates = peaks[order], origins[order], templates[order]
+
+    poses = scope.poses[templates]
+    poses[:, 0, 2] += pitch * peaks["column"]
+    poses[:, 1, 2] += pitch * peaks["row"]
+    poses[:, :2] *= (LEVEL_STEP ** peaks["level"])[:, None, None]
+    poses[:, :2, 2] += origins[:, :2]
+    poses[:, :2] *= (LEVEL_STEP ** origins[:, 2])[:, None, None]
+    yield from distinct(marks, scope.marks[templates], poses, scores[order].clip(max=1))

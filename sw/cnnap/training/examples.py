@@ -1,0 +1,50 @@
+"""Brings the crops that users give into one form."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from cnnap.errors import InputError
+from cnnap.marks import Example
+from cnnap.pages import Page
+from cnnap.search.resample import resample
+
+_SIDE = 220  # square root of the area kept: about three times what the mesh sees
+_MIN_SIDE = 12
+_MASKED_PAPER = 0.1
+_STRAY_SHARE = 0.004  # of the ink, which may be cut off each side
+
+
+def _without_strays(ink: NDArray[np.uint8]) -> tuple[slice, slice]:
+    """The box around the ink, less any specks in the margins."""
+
+    def extent(profile: NDArray[np.int64]) -> slice:
+        share = np.cumsum(profile) / profile.sum()
+        first, last = np.searchsorted(share, [_STRAY_SHARE, 1 - _STRAY_SHARE])
+        # Thin tips hold as little ink as specks do, but no gap parts them from the rest.
+        gaps = np.flatnonzero(np.r_[0, profile, 0] == 0) - 1
+        return slice(gaps[gaps < first].max() + 1, gaps[gaps > last].min())
+
+    return extent(ink.sum(1)), extent(ink.sum(0))
+
+
+def prepare(label: str, page: Page) -> Example:
+    name = page.file or f"the example of {label!r}"
+    solid = (page.ink > page.full // 3).astype(np.uint8)
+    if not solid.any():
+        raise InputError(f"{name}: the example is blank")
+    box = _without_strays(solid)
+    height, width = solid[box].shape
+    if width * height < _MIN_SIDE**2 or min(width, height) < _MIN_SIDE / 2:
+        raise InputError(f"{name}: the ink is only {width} x {height} pixels, too small to recognise")
+    dpi = _SIDE / np.sqrt(width / page.dpi[0] * height / page.dpi[1])
+    ink = resample(np.ascontiguousarray(page.ink[box]), page.full, (page.dpi[0] / dpi, page.dpi[1] / dpi))
+    return Example(label, ink, _cares(page, box, ink), float(dpi), page.dpi_assumed)
+
+
+def _cares(page: Page, box: tuple[slice, slice], ink: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    # Where only the ink is opaque, transparency is just the paper that a logo was drawn on.
+    if page.opaque is None or np.mean(page.ink[box][page.opaque[box]] == 0) < _MASKED_PAPER:
+        return np.ones(ink.shape, np.bool_)
+    opaque = cv2.resize(page.opaque[box].astype(np.uint8), ink.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    return np.asarray(opaque > 0)

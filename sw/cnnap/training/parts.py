@@ -1,0 +1,48 @@
+"""What a mark puts into the mesh: the words that each part accepts, and its thresholds in this object."""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from cnnap.device import PartTable
+from cnnap.geometry import affine, turn
+from cnnap.marks import Floats, Parts
+from cnnap.recipes import Recipe
+from cnnap.search.groups import first_part
+from cnnap.spec.config import NEVER, MeshConfig
+from cnnap.training.accepts import Teacher
+from cnnap.training.shape import Shape
+from cnnap.training.views import Views
+
+
+def table_angle(shape: Shape) -> float:
+    """A long mark that lies aslant is laid level, or most of its table would be empty."""
+    return shape.tilt if shape.extent(shape.tilt)[1].prod() < 0.7 * shape.extent(0)[1].prod() else 0
+
+
+def largest_scale(mesh: MeshConfig, shape: Shape) -> float:
+    """The scale at which the mark just fits a table."""
+    size = shape.extent(table_angle(shape))[1] / (mesh.pitch * mesh.step)
+    by_area = max(np.roots([size.prod(), 2 * size.sum(), 4 - mesh.max_parts]))
+    return float(min((mesh.max_side - 2) / size.max(), by_area))
+
+
+def _around(values: Floats, radius: int) -> Floats:
+    return np.asarray(sliding_window_view(np.pad(values, radius), (2 * radius + 1,) * 2).sum((2, 3)))
+
+
+def learn_parts(teacher: Teacher, recipe: Recipe, shape: Shape, views: Views) -> Parts:
+    config, mesh, angle = teacher.config, teacher.config.mesh, table_angle(shape)
+    spacing, (pivot, extent) = mesh.pitch * mesh.step, shape.extent(angle)
+    cells = np.ceil(extent * views.scale / spacing).astype(int) + 1
+    accepts, expected = teacher.learn(views, angle, pivot, cells, spacing, mesh.pitch)
+
+    present = expected > 0
+    matches, labels = _around(expected, mesh.radius), _around(present * 1.0, mesh.radius)
+    levels = (matches * recipe.start_share, (mesh.evidence * matches + labels) * recipe.keep_share)
+    start, keep = (np.where(present, np.ceil(level).clip(1), NEVER).astype(np.uint8) for level in levels)
+    table = PartTable(np.packbits(accepts, axis=-1, bitorder="little"), start, keep)
+
+    middle = first_part(config) + (cells - 1) * spacing / 2
+    linear, chance = turn(-angle) / views.scale, (accepts @ teacher.common) ** config.words.points
+    weights = np.log((expected + 0.02) / (chance + 0.02)).clip(0)
+    return Parts(table, affine(linear, pivot - linear @ middle), expected, weights)
