@@ -46,7 +46,7 @@ class Listing:
 def list_pages(paths: Iterable[str | os.PathLike[str]]) -> Listing:
     """Expands folders to any depth, in natural order (2 before 10)."""
     listing = Listing()
-    for path in map(os.fspath, paths):
+    for path in [os.fspath(path) for path in paths]:
         if not Path(path).is_dir():
             listing.files.append(path)
             continue

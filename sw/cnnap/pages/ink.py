@@ -58,7 +58,7 @@ def _to_bytes(pixels: NDArray[Any]) -> Bytes:
     if pixels.dtype == np.uint8:
         return pixels
     if pixels.dtype.kind == "u" and pixels.itemsize == 2:
-        return np.right_shift(pixels, 8, out=np.empty(pixels.shape, np.uint8), casting="unsafe")
+        return np.asarray(pixels >> 8, np.uint8)
     low, high = pixels.min(), pixels.max()
     if not (low >= -0.5 and high <= 65535):
         raise InputError(f"pixel values from {low} to {high} are not shades of grey")

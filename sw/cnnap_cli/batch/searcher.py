@@ -1,0 +1,132 @@
+"""Reads and searches pages, in the command's own process or in a worker."""
+
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from cnnap import Detection, InputError, Model, open_device
+from cnnap.pages import Page, PageFile
+from cnnap.pages.resolution import Resolution
+
+if TYPE_CHECKING:
+    from cnnap_cli.report.pictures import PagePictures
+
+_BATCH = 8
+"""Pages that share each load of CMM 2, when a model needs several."""
+_BATCH_PIXELS = 80_000_000
+
+
+@dataclass(frozen=True)
+class Settings:
+    device: str
+    method: str
+    min_score: float | None
+    sizes: tuple[float, float] | None
+    dpi: Resolution | None
+    waveform: Path | None = None
+    pictures: bool = False
+
+    @classmethod
+    def from_arguments(cls, arguments: Namespace, *, waveform: Path | None = None, pictures: bool = False) -> Self:
+        search = arguments.device, arguments.method, arguments.min_score, arguments.sizes, arguments.dpi
+        return cls(*search, waveform, pictures)
+
+
+class Task(NamedTuple):
+    """Page ``number`` of the ``pages`` in a file."""
+
+    file: str
+    number: int
+    pages: int
+
+
+@dataclass
+class Outcome:
+    task: Task
+    error: str | None = None
+    detections: list[Detection] = field(default_factory=list)
+    assumed_dpi: Resolution | None = None
+    pictures: "PagePictures | None" = None
+    counters: Counter[str] = field(default_factory=Counter)
+    """What the device counted since the outcome before."""
+
+
+class Searcher:
+    """A model on an open device."""
+
+    def __init__(self, model: Model, settings: Settings) -> None:
+        self._model, self._settings = model, settings
+        self._open = lru_cache(1)(lambda file: PageFile(file, settings.dpi))
+        options = {"waveform": settings.waveform} if settings.waveform else {}
+        self._device = open_device(settings.device, **options)
+        self.batch = _BATCH if settings.device != "cpu" and len(model.banks) > 1 else 1
+        try:
+            self._device.prepare(model.config)
+            self._counted = Counter(self._device.counters())
+        except BaseException:
+            self.close()
+            raise
+
+    def warm_up(self) -> None:
+        """Loads the compiled kernels, so that forked workers inherit them."""
+        self._model.find(self._model.picture(self._model.labels[0]), device=self._device)
+
+    def plan(self, files: Iterable[str]) -> Iterator[Task]:
+        for file in files:
+            try:
+                pages = len(self._open(file))
+            except InputError:
+                pages = 1  # It fails again in its turn, and is reported then.
+            yield from (Task(file, number, pages) for number in range(1, pages + 1))
+
+    def search(self, tasks: Iterable[Task]) -> Iterator[Outcome]:
+        """An outcome for each task, in order."""
+        waiting: list[tuple[Outcome, Page | None]] = []
+        for task in tasks:
+            waiting.append(self._read(task))
+            if len(waiting) == self.batch or sum(page.ink.size for _, page in waiting if page) > _BATCH_PIXELS:
+                yield from self._find(waiting)
+                waiting.clear()
+        yield from self._find(waiting)
+
+    def close(self) -> None:
+        self._open.cache_clear()
+        self._device.close()
+
+    def _read(self, task: Task) -> tuple[Outcome, Page | None]:
+        try:
+            page = self._open(task.file).read(task.number)
+        except InputError as error:
+            return Outcome(task, str(error)), None
+        return Outcome(task, assumed_dpi=page.dpi if page.dpi_assumed else None), page
+
+    def _find(self, batch: list[tuple[Outcome, Page | None]]) -> list[Outcome]:
+        settings = self._settings
+        if readable := [(outcome, page) for outcome, page in batch if page]:
+            try:
+                results = self._model.find_pages(
+                    [page for _, page in readable],
+                    device=self._device,
+                    method=settings.method,
+                    min_score=settings.min_score,
+                    sizes=settings.sizes,
+                )
+            except InputError as error:
+                if len(batch) > 1:
+                    return [outcome for item in batch for outcome in self._find([item])]
+                task = batch[0][0].task
+                return [Outcome(task, f"{task.file}: {str(error).removeprefix(f'{task.file}: ')}")]
+            for (outcome, page), detections in zip(readable, results, strict=True):
+                outcome.detections = detections
+                if settings.pictures:
+                    from cnnap_cli.report.pictures import picture_page
+
+                    outcome.pictures = picture_page(page, detections)
+            totals = Counter(self._device.counters())
+            outcome.counters.update({name: total - self._counted[name] for name, total in totals.items()})
+            self._counted = totals
+        return [outcome for outcome, _ in batch]

@@ -1,0 +1,73 @@
+"""Find a model's labels in pages."""
+
+import argparse
+import json
+import sys
+from contextlib import closing
+from pathlib import Path
+
+from cnnap_cli.console import count, note
+from cnnap_cli.options import UsageError, add_search_options
+from cnnap_cli.outputs import check_output, write_file
+from cnnap_cli.table import Table, as_json
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL", help="a file made by cnnap train")
+    add_search_options(parser)
+    parser.add_argument("--json", action="store_true", help="print JSON Lines instead of a table")
+    parser.add_argument(
+        "--stats", type=Path, metavar="FILE", help="write pages, seconds and the device's counters as JSON"
+    )
+    parser.add_argument("--report", type=Path, metavar="FILE.html", help="write one web page for reviewing the hits")
+    parser.add_argument("--waveform", type=Path, metavar="FILE.vcd", help="record the simulator's signals")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from cnnap import load
+    from cnnap.pages import list_pages
+    from cnnap_cli.batch.run import Run
+    from cnnap_cli.batch.searcher import Settings
+
+    listing = list_pages(arguments.pages)
+    _check_outputs(arguments, [arguments.model, *listing.files])
+    model = load(arguments.model)
+    settings = Settings.from_arguments(arguments, waveform=arguments.waveform, pictures=bool(arguments.report))
+    search = Run(model, settings, listing, arguments.jobs)
+    report = None
+    if arguments.report:
+        from cnnap_cli.report.page import Report
+
+        report = Report(model, arguments.model, settings)
+
+    table = Table(listing.files, model.labels)
+    hits = 0
+    with closing(search.outcomes()) as outcomes:
+        for outcome in outcomes:
+            if outcome.detections and not hits and not arguments.json:
+                search.progress.write_line(table.header)
+            for found in outcome.detections:
+                search.progress.write_line(as_json(found) if arguments.json else table.row(found))
+            hits += len(outcome.detections)
+            if report:
+                report.add(outcome)
+
+    if arguments.stats:
+        stats = {"pages": search.pages, "seconds": round(search.seconds, 6), **search.counters}
+        write_file(arguments.stats, [f"{json.dumps(stats)}\n".encode()])
+    if report:
+        write_file(arguments.report, report.render(search.problems))
+    if sys.stderr.isatty() or not arguments.json:
+        cycles = f", {count(search.counters['cycles'], 'cycle')}" if "cycles" in search.counters else ""
+        note(f"{count(hits, 'detection')} on {count(search.pages, 'page')} in {search.seconds:.2f} s{cycles}")
+    return 1 if search.problems else 0
+
+
+def _check_outputs(arguments: argparse.Namespace, inputs: list[str]) -> None:
+    if arguments.waveform and not arguments.device.startswith("sim"):
+        raise UsageError("--waveform needs --device sim")
+    outputs = {f"--{name}": path for name in ("stats", "report", "waveform") if (path := getattr(arguments, name))}
+    if len({path.resolve() for path in outputs.values()}) < len(outputs):
+        raise UsageError(f"{' and '.join(outputs)} each need a file of their own")
+    for option, path in outputs.items():
+        check_output(option, path, inputs)

@@ -1,0 +1,47 @@
+"""Describe a model or a device."""
+
+import argparse
+import re
+from pathlib import Path
+
+from cnnap_cli.console import count, printable, write_facts, write_line
+from cnnap_cli.options import METHODS, UsageError, device_name
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", nargs="?", metavar="MODEL", help="a file made by cnnap train, or a device's name")
+    parser.add_argument("--device", type=device_name, help="cpu, sim, sim:verilator or serial:PORT")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    path, device = arguments.model, arguments.device
+    if path and not device and re.fullmatch(r"cpu|sim(:.*)?|serial:.*", path) and not Path(path).is_file():
+        path, device = None, path
+    if not path and not device:
+        raise UsageError("info needs a model or a device")
+
+    from cnnap import load, open_device
+
+    model = load(path) if path else None
+    if model:
+        from cnnap.spec.boards import boards_for
+
+        write_facts(
+            {
+                "preset": model.config.name,
+                "mesh radius": str(model.config.mesh.radius),
+                "min score": ", ".join(f"{method} {model.default_min_score(method):g}" for method in METHODS),
+                "memory fill": f"{model.fill:.1%} of CMM 2, in {count(len(model.banks), 'load')}",
+                "boards": ", ".join(boards_for(model.config)) or "none; it runs on cpu and sim",
+                "labels": str(len(model.labels)),
+            }
+        )
+        for label in model.labels:
+            write_line(f"  {printable(label)}")
+    if device:
+        with open_device(device) as opened:
+            if model:
+                opened.prepare(model.config)
+                write_line()
+            write_facts(opened.describe())
+    return 0

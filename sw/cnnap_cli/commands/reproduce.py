@@ -1,0 +1,18 @@
+"""Repeat the papers' experiments, and draw their plots."""
+
+import argparse
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", type=Path, default=Path("build/reproduce"), metavar="DIR", help="default: %(default)s"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from cnnap_cli import reproduce
+
+    arguments.output.mkdir(parents=True, exist_ok=True)
+    reproduce.run(arguments.output)
+    return 0

@@ -1,0 +1,95 @@
+"""Make a model from examples, or add examples to one."""
+
+import argparse
+import shutil
+from itertools import chain
+from itertools import count as numbers
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cnnap.errors import ModelError
+from cnnap.spec.presets import PRESETS
+from cnnap_cli.console import count, note, printable, some, write_line
+from cnnap_cli.options import UsageError, add_dpi, add_seed, between
+from cnnap_cli.outputs import check_output
+
+if TYPE_CHECKING:
+    from cnnap import Model
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "examples",
+        nargs="+",
+        metavar="EXAMPLE",
+        help="a crop named after its label, or a folder of crops; a sub-folder holds several crops of one label",
+    )
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model's file")
+    parser.add_argument("--preset", choices=list(PRESETS), help="document (default) for real scans, paper for 1995's")
+    parser.add_argument(
+        "--rotate",
+        type=between(float, 0, 360),
+        default=0.0,
+        metavar="DEGREES",
+        help="also find the marks turned this far either way; 180 is any angle",
+    )
+    parser.add_argument("--add", action="store_true", help="keep the labels that MODEL already has")
+    parser.add_argument("--radius", type=between(int, 0, 64), metavar="N", help="the mesh's radius of local support")
+    add_dpi(parser)
+    add_seed(parser, 0, "seeds the distorted copies that are trained on")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from cnnap import load, train
+    from cnnap.pages import list_examples
+
+    path: Path = arguments.output
+    examples = list_examples(arguments.examples)
+    check_output("-o", path, chain.from_iterable(examples.values()), is_model=True)
+    base = load(path) if arguments.add else None
+    preset = arguments.preset or (base.config.name if base else "document")
+    if base and preset != base.config.name:
+        raise UsageError(f"{path} has the preset {base.config.name}, which --add cannot change")
+    if arguments.radius is not None:
+        try:
+            PRESETS[preset].with_radius(arguments.radius)
+        except ValueError as error:
+            raise UsageError(str(error)) from error
+
+    model = train(
+        examples,
+        preset=preset,
+        rotate=min(arguments.rotate, 180),
+        seed=arguments.seed,
+        dpi=arguments.dpi,
+        radius=arguments.radius,
+        base=base,
+    )
+    if base is None and path.is_file() and path.stat().st_size and (loss := _loss(path, model)):
+        _save_with_backup(model, path, loss)
+    else:
+        model.save(path)
+    write_line(f"{printable(str(path))}: {count(len(model.labels), 'label')}, {model.fill:.1%} of the memory set")
+    return 0
+
+
+def _loss(path: Path, model: "Model") -> str | None:
+    """What replacing the file would lose. After a forgotten --add, the old examples may be long gone."""
+    from cnnap import load
+
+    try:
+        labels = [label for label in load(path).labels if label not in model.labels]
+    except ModelError:
+        return "was not a readable model"
+    return f"also had {some(labels)} (--add keeps labels)" if labels else None
+
+
+def _save_with_backup(model: "Model", path: Path, loss: str) -> None:
+    backup = next(name for n in numbers(1) if not (name := path.with_name(f"{path.name}.old{n}")).exists())
+    try:
+        shutil.copy2(path, backup)
+        model.save(path)
+    except (OSError, ModelError):
+        backup.unlink(missing_ok=True)
+        raise
+    note(f"the old {path} {loss}, so it is kept as {backup}")

@@ -1,0 +1,92 @@
+"""Options that several commands share, and the checks on their values."""
+
+import argparse
+from collections.abc import Callable
+from typing import TypeVar
+
+METHODS = ("cascade", "ght", "lsn")
+
+_Number = TypeVar("_Number", int, float)
+
+
+class UsageError(Exception):
+    """A wrong call that argparse cannot see."""
+
+
+def between(kind: Callable[[str], _Number], low: float, high: float) -> Callable[[str], _Number]:
+    def parse(text: str) -> _Number:
+        try:
+            if low <= (value := kind(text)) <= high:
+                return value
+        except ValueError:
+            pass
+        whole = "whole " if kind is int else ""
+        raise argparse.ArgumentTypeError(f"{text!r} is not a {whole}number from {low} to {high}")
+
+    return parse
+
+
+def device_name(text: str) -> str:
+    if text != "cpu":
+        from importlib.metadata import entry_points
+
+        if text.partition(":")[0] not in entry_points(group="cnnap.devices").names:
+            raise argparse.ArgumentTypeError(f"{text!r} is not cpu, sim, sim:verilator or serial:PORT")
+    return text
+
+
+def add_device(parser: argparse.ArgumentParser, default: str) -> None:
+    parser.add_argument(
+        "--device",
+        type=device_name,
+        default=default,
+        help="cpu, sim, sim:verilator or serial:PORT (default: %(default)s)",
+    )
+
+
+def add_dpi(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--dpi", type=_dpi, help="the images' resolution, such as 300 or 204x98, whatever they state")
+
+
+def add_seed(parser: argparse.ArgumentParser, default: int, purpose: str) -> None:
+    parser.add_argument(
+        "--seed", type=between(int, 0, 2**31 - 1), default=default, metavar="N", help=f"{purpose} (default: {default})"
+    )
+
+
+def add_search_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("pages", nargs="+", metavar="PAGE", help="an image, a PDF, or a folder of them")
+    add_device(parser, "cpu")
+    parser.add_argument(
+        "--method",
+        choices=METHODS,
+        default="cascade",
+        help="ght: votes alone; lsn: the mesh on all the ink, slowly; cascade (default): the mesh around the peaks",
+    )
+    parser.add_argument(
+        "--min-score",
+        type=between(float, 0, 1),
+        metavar="S",
+        help="the lowest score that counts (default: see cnnap info)",
+    )
+    parser.add_argument(
+        "--sizes",
+        type=_sizes,
+        metavar="LOW:HIGH",
+        help="sizes to search, as multiples of the example's, such as 0.8:1.25",
+    )
+    add_dpi(parser)
+    parser.add_argument("--jobs", type=between(int, 1, 1024), default=1, metavar="N", help="processes to search with")
+
+
+def _dpi(text: str) -> tuple[float, float]:
+    x, cross, y = text.lower().replace("\N{MULTIPLICATION SIGN}", "x").partition("x")
+    parse = between(float, 10, 10_000)
+    return parse(x), parse(y if cross else x)
+
+
+def _sizes(text: str) -> tuple[float, float]:
+    sizes = [between(float, 0.05, 20)(part) for part in text.split(":")]
+    if len(sizes) != 2 or sizes[0] > sizes[1]:
+        raise argparse.ArgumentTypeError(f"{text!r} is not LOW:HIGH, such as 0.8:1.25")
+    return sizes[0], sizes[1]

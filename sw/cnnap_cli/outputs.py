@@ -1,0 +1,49 @@
+"""Files that commands write: checked before the work starts, and replaced in one step."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from cnnap.errors import CnnapError
+from cnnap_cli.options import UsageError
+
+
+def check_output(option: str, path: Path, inputs: Iterable[str | Path], *, is_model: bool = False) -> None:
+    """Refuses a place that cannot be written, or that holds what looks like one of the user's inputs.
+
+    With the file's name forgotten, ``--report *.tif`` would otherwise destroy the first page.
+    """
+    from cnnap.pages.folders import SUFFIXES
+
+    if path.is_dir():
+        raise UsageError(f"{option} needs a file, and {path} is a folder")
+    if path.is_file():
+        precious = SUFFIXES | {".csv"} | (set() if is_model else {".cnnap"})
+        if path.suffix.lower() in precious or any(Path(file).exists() and path.samefile(file) for file in inputs):
+            raise UsageError(f"{option} would overwrite {path}, which looks like an input; name another file")
+    elif path.exists():
+        return
+    folder = path.resolve().parent
+    if not folder.is_dir():
+        raise CnnapError(f"{path}: there is no folder {folder}")
+    if not os.access(folder, os.W_OK):
+        raise CnnapError(f"{path}: the folder is not writable")
+
+
+def write_file(path: Path, chunks: Iterable[bytes]) -> None:
+    """Ctrl-C or a full disk leaves the old file as it was."""
+    try:
+        if path.exists() and not path.is_file():  # A pipe or a terminal cannot be replaced.
+            with path.open("wb") as file:
+                file.writelines(chunks)
+            return
+        target = path.resolve()
+        draft = target.with_name(f".cnnap-{os.getpid()}.part")
+        try:
+            with draft.open("wb") as file:
+                file.writelines(chunks)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise CnnapError(f"{path}: {error.strerror}") from error

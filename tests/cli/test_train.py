@@ -1,0 +1,58 @@
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+import cnnap
+from cnnap.synthetic.marks import draw_mark
+from forms import bilevel
+
+
+def test_labels_come_from_stems_and_sub_folders(run):
+    Path("new/Société X").mkdir(parents=True)
+    Path("new/notes.txt").touch()
+    bilevel(draw_mark(1)).save("new/Société X/screenshot.PNG")
+    result = run("train", "new", "examples/acme.png", "-o", "new.cnnap", "--radius", 1)
+    assert result.status == 0 and "2 labels" in result.out
+    assert "warning" in result.err and "--dpi" in result.err
+    assert cnnap.load("new.cnnap").config.mesh.radius == 1
+    assert [line["label"] for line in run("find", "new.cnnap", "scans", "--json").lines] == ["acme", "Société X"]
+
+
+def test_add_needs_no_old_examples(run):
+    assert run("train", "examples/acme.png", "-o", "new.cnnap").status == 0
+    Path("examples/acme.png").unlink()
+    assert run("train", "examples", "-o", "new.cnnap", "--add").status == 0
+    assert [line["label"] for line in run("find", "new.cnnap", "scans", "--json").lines] == [
+        "acme",
+        "globex",
+        "initech",
+    ]
+
+
+def test_a_forgotten_add_loses_nothing(run):
+    before = Path("logos.cnnap").read_bytes()
+    result = run("train", "examples/acme.png", "-o", "logos.cnnap")
+    assert "globex, initech" in result.err and Path("logos.cnnap.old1").read_bytes() == before
+    assert list(cnnap.load("logos.cnnap").labels) == ["acme"]
+    assert run("train", "examples/acme.png", "-o", "logos.cnnap", "--seed", 1).err == ""
+    assert not Path("logos.cnnap.old2").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "named"),
+    [
+        ("-o examples/acme.png examples/globex.png", 2, "acme.png"),
+        ("examples -o logos.cnnap --add --preset paper", 2, "preset"),
+        ("examples -o logos.cnnap --radius 30", 2, "radius"),
+        ("examples -o absent.cnnap --add", 1, "absent.cnnap"),
+        ("examples/acme.png blank.png -o logos.cnnap", 1, "blank.png"),
+        ("examples/acme.png absent.png -o logos.cnnap", 1, "absent.png"),
+    ],
+)
+def test_a_refusal_changes_nothing(run, words, status, named):
+    Image.new("L", (200, 200), 240).save("blank.png", dpi=(200, 200))
+    before = {path: path.read_bytes() for path in Path().rglob("*.*")}
+    result = run("train", *words.split())
+    assert result.status == status and named in result.err and result.err.count("\n") == 1
+    assert before == {path: path.read_bytes() for path in Path().rglob("*.*")}
