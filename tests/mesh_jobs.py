@@ -2,8 +2,10 @@
 
 import numpy as np
 
+import oracles
 from cnnap.device import PartTable
 from cnnap.spec.config import NEVER
+from cores import random_pixels
 
 
 def table_for(config, words, shape, rng, noise=0.15):
@@ -24,3 +26,11 @@ def table_for(config, words, shape, rng, noise=0.15):
         for most in (near, near * (mesh.evidence + 0.5))
     )
     return PartTable(np.packbits(accepts, axis=-1, bitorder="little"), start, keep)
+
+
+def job_for(vocabulary, shape, rng):
+    """A table of parts, and a patch of noise that shows the object."""
+    config, lead = vocabulary.config, vocabulary.config.patch_lead
+    patch = random_pixels(config.patch_shape(*shape), config.pyramid.patch_bits, rng)
+    grey = oracles.widen(patch, config.pyramid.patch_bits, config.pyramid.grey_bits)
+    return table_for(config, oracles.words(vocabulary, grey, config.mesh.pitch)[lead:, lead:], shape, rng), patch

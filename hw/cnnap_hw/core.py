@@ -10,6 +10,7 @@ from cnnap_hw.bus.buffer import SkidBuffer
 from cnnap_hw.bus.dispatcher import Dispatcher
 from cnnap_hw.bus.monitor import Monitor
 from cnnap_hw.memory.engine import MemoryEngine
+from cnnap_hw.recogniser.recogniser import Recogniser
 
 
 class Core(wiring.Component):
@@ -26,10 +27,14 @@ class Core(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m, config = Module(), self._config
-        units = {"memory": MemoryEngine(config.memory)}
+        recogniser = Recogniser(config.recogniser, config.units) if config.recogniser else None
+        units = {"memory": MemoryEngine(config.memory), **(recogniser.units if recogniser else {})}
         opcodes = [opcode for unit in units.values() for opcode in unit.opcodes]
         commands, answers, dispatcher = SkidBuffer(WORD), SkidBuffer(WORD), Dispatcher(opcodes)
         events = {"stall_input": dispatcher.starved, "stall_output": ~answers.i.ready}
+        if recogniser:
+            recogniser.add_scanner(m, dispatcher.unit.request.opcode, dispatcher.settling)
+            events |= {**recogniser.events, "stall_input": dispatcher.starved | recogniser.starved}
 
         m.submodules.monitor = monitor = Monitor(config, opcodes, events)
         wiring.connect(m, wiring.flipped(self.s_axil), monitor.bus)
@@ -63,6 +68,7 @@ class Core(wiring.Component):
             unit.request.eq(port.request),
             unit.i.payload.eq(port.i.payload),
             unit.i.valid.eq(port.i.valid),
+            unit.exhausted.eq(port.exhausted),
             unit.o.ready.eq(port.o.ready),
         ]
         with m.If(~resting):

@@ -18,7 +18,8 @@ class Dispatcher(wiring.Component):
     """Reads the opcode and arguments of a packet from ``i``, runs ``unit`` on the rest, and adds a status to ``o``.
 
     Whatever goes wrong, the rest of the packet is dropped, so the next one starts clean. Echoes need no unit.
-    ``running`` is low whenever the units should be in reset; ``failed`` pulses a bit for each status.
+    ``settling`` comes before each command, and the units are in reset unless it is ``running``.
+    ``failed`` pulses a bit for each status.
     """
 
     def __init__(self, opcodes: Collection[Opcode]) -> None:
@@ -28,6 +29,7 @@ class Dispatcher(wiring.Component):
                 "i": In(stream.Signature(WORD)),
                 "o": Out(stream.Signature(WORD)),
                 "unit": In(wiring.Signature({name: port for name, port in unit_ports().items() if name != "start"})),
+                "settling": Out(1),
                 "running": Out(1),
                 "busy": Out(1),
                 "starved": Out(1),
@@ -55,6 +57,7 @@ class Dispatcher(wiring.Component):
             self.i.ready.eq(wanted & ~ended),
             self.starved.eq(self.i.ready & ~self.i.valid),
             unit.i.payload.eq(word),
+            unit.exhausted.eq(ended),
         ]
         with m.If(self.i.valid & self.i.ready):
             m.d.sync += ended.eq(self.i.payload.last)
@@ -100,6 +103,7 @@ class Dispatcher(wiring.Component):
                     finish(Status.OK)
 
             with m.State("settle"):
+                m.d.comb += self.settling.eq(1)
                 m.d.sync += settled.eq(settled + 1)
                 with m.If(settled == SETTLING_CYCLES - 1):
                     m.d.sync += self.running.eq(1)

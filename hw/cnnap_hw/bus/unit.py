@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from amaranth import Value
-from amaranth.lib import data, stream
+from amaranth import Module, Value
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from cnnap.spec.commands import ARGUMENT_BITS, COMMANDS, MAX_ARGUMENTS, WORD_BITS, Opcode
@@ -17,16 +17,26 @@ def unit_ports() -> dict[str, Any]:
     """A unit is reset before each command, and ``request`` stands still from before then until it ends.
 
     ``i`` is the payload. It may be ready only for words that the command needs, which is how a short packet is told.
+    ``exhausted`` says that the packet has ended.
     The unit ends the command with ``done`` once ``o`` has taken its answer, or with ``refused``.
     """
     return {
         "request": In(REQUEST),
         "start": In(1),
         "i": In(stream.Signature(WORD_BITS)),
+        "exhausted": In(1),
         "o": Out(stream.Signature(WORD_BITS)),
         "done": Out(1),
         "refused": Out(1),
     }
+
+
+def ending_states(m: Module, unit: wiring.Component) -> None:
+    """Adds the two states in which a unit's state machine waits to be reset."""
+    with m.State("done"):
+        m.d.comb += unit.done.eq(1)
+    with m.State("refused"):
+        m.d.comb += unit.refused.eq(1)
 
 
 def argument(request: data.View, opcode: Opcode, name: str) -> Value:

@@ -5,7 +5,7 @@ from amaranth.lib import data, wiring
 
 from cnnap.spec.commands import PATTERN_HEADER, WORD_BITS, Opcode
 from cnnap.spec.core import MemoryConfig
-from cnnap_hw.bus.unit import argument, unit_ports, within
+from cnnap_hw.bus.unit import argument, ending_states, unit_ports, within
 from cnnap_hw.cmm.rows import Access, RowMemory, TrainableRows
 from cnnap_hw.cmm.sums import Counters
 from cnnap_hw.memory.pattern import Pattern
@@ -154,9 +154,5 @@ class MemoryEngine(wiring.Component):
                 with m.If(threshold.i.ready):
                     next_slice(threshold.again)
 
-            with m.State("done"):
-                m.d.comb += self.done.eq(1)
-
-            with m.State("refused"):
-                m.d.comb += self.refused.eq(1)
+            ending_states(m, self)
         return m

@@ -1,0 +1,1 @@
+"""The recogniser's commands: the units that stand between the dispatcher and the scanner."""
