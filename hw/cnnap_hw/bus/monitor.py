@@ -43,14 +43,8 @@ class Monitor(wiring.Component):
         m.submodules.file = file = RegisterFile()
         wiring.connect(m, wiring.flipped(self.bus), file.bus)
         values, written = file.values, file.written
-        m.d.comb += [
-            values.IDENTITY.eq(registers.IDENTITY_VALUE),
-            values.VERSION.eq(registers.VERSION_VALUE),
-            values.FINGERPRINT.eq(self._config.fingerprint),
-            values.MEMORY_ROWS.eq(self._config.memory.rows),
-            values.MEMORY_COLUMNS.eq(self._config.memory.columns),
-            values.BUSY.eq(self.busy),
-        ]
+        m.d.comb += [getattr(values, known.name).eq(value) for known, value in self._config.constants.items()]
+        m.d.comb += values.BUSY.eq(self.busy)
         m.d.sync += self.soft_reset.eq(written.CONTROL & (file.data & Control.SOFT_RESET).any())
 
         errors = Signal.like(self.failed)

@@ -96,3 +96,12 @@ PEAK_STRENGTH: Fields = {"strength": 16, "level": 16}
 
 READOUT: Fields = {"value": 16, "level": 16}
 """One point of a window's word, or one plane's votes in a cell. Levels take turns, a whole row at a time."""
+
+RECORDS = {
+    "PATTERN_HEADER": PATTERN_HEADER,
+    "PEAK_PLACE": PEAK_PLACE,
+    "PEAK_STRENGTH": PEAK_STRENGTH,
+    "READOUT": READOUT,
+    "PART_HEADER": PART_HEADER,
+    "PART_RESULT": PART_RESULT,
+}

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from cnnap.spec import registers
 from cnnap.spec.commands import WORD_BITS
 from cnnap.spec.config import Config
 from cnnap.spec.presets import DOCUMENT
@@ -35,6 +36,17 @@ class CoreConfig:
     def fingerprint(self) -> int:
         """The recogniser's, or 0. Nothing else in a core changes a result."""
         return self.recogniser.fingerprint if self.recogniser else 0
+
+    @property
+    def constants(self) -> dict[registers.Register, int]:
+        """What the registers that identify this core read."""
+        return {
+            registers.IDENTITY: registers.IDENTITY_VALUE,
+            registers.VERSION: registers.VERSION_VALUE,
+            registers.FINGERPRINT: self.fingerprint,
+            registers.MEMORY_ROWS: self.memory.rows,
+            registers.MEMORY_COLUMNS: self.memory.columns,
+        }
 
 
 def core_for(recogniser: Config | None) -> CoreConfig:

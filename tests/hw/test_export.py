@@ -1,0 +1,29 @@
+import subprocess
+import sys
+
+import pytest
+
+from cnnap.spec import registers
+from cnnap.spec.commands import Opcode
+from cnnap_hw.export import export
+from cores import SMALL_CORE
+from icarus import run_cocotb
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    return export(SMALL_CORE, tmp_path_factory.mktemp("export") / "new folder")
+
+
+def test_verilog_under_cocotb(exported, tmp_path):
+    run_cocotb(exported[:1], "cnnap_core", "axi_bench", tmp_path)
+
+
+def test_header_compiles_and_holds_the_map(exported, tmp_path):
+    facts = {f"REG_{register.name}": register.address for register in registers.REGISTERS}
+    facts |= {f"OP_{opcode.name}": opcode.value for opcode in Opcode}
+    facts |= {"FINGERPRINT_VALUE": SMALL_CORE.fingerprint, "PART_RESULT_ON_SHIFT": 7, "PART_RESULT_ON_MASK": 0x80}
+    lines = [f'_Static_assert(CNNAP_{name} == {value}u, "{name}");' for name, value in facts.items()]
+    (tmp_path / "use.c").write_text("\n".join(['#include "cnnap_core.h"'] * 2 + lines) + "\n")
+    compiler = [sys.executable, "-m", "ziglang", "cc", "-std=c11", "-Wall", "-Wextra", "-pedantic", "-Werror"]
+    subprocess.run([*compiler, "-I", exported[1].parent, "-c", "use.c"], cwd=tmp_path, check=True, timeout=300)
