@@ -58,6 +58,8 @@ class Connection:
         self._interrupted = True
         packet = self.transport.exchange(_packet(opcode, arguments, payload))
         self._interrupted = False
+        if not packet or len(packet) % WORD.itemsize:
+            raise DeviceError(f"{self.name} answered {opcode.name} with no status")
         answer = np.frombuffer(packet, WORD)
         if (status := int(answer[-1])) != Status.OK:
             cause = STATUS_MEANINGS[Status(status)] if status in STATUS_MEANINGS else f"status {status:#x}"

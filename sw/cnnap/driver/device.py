@@ -57,8 +57,10 @@ class Driver(Device):
             return [recogniser.verify(table, patch) for table, patch in jobs]
 
     def train(self, weights: NDArray[np.uint8], inputs: RowLists, outputs: NDArray[np.uint8]) -> None:
+        # Without the padding, the tiles are those that a recall will find already loaded.
+        columns = 8 * len(np.trim_zeros(weights.any(0) | outputs.any(0), "b"))
         with self._core() as connection:
-            GeneralMemory(connection, weights, weights.shape[1] * 8, inputs).train(outputs)
+            GeneralMemory(connection, weights, columns, inputs).train(outputs)
 
     def sums(self, weights: NDArray[np.uint8], columns: int, inputs: RowLists) -> NDArray[np.uint16]:
         with self._core() as connection:

@@ -1,0 +1,112 @@
+from math import comb
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+import oracles
+from cnnap import Adam, Cmm, InputError, NPoint, Willshaw
+
+
+def n_point_patterns(rng, count, bits, points):
+    return rng.permuted(np.tile(np.arange(bits) < points, (count, 1)), axis=1)
+
+
+@given(st.integers(1, 70), st.integers(1, 600), st.integers(0, 6), st.integers(0, 2**32))
+def test_cmm_equals_the_dense_definition(inputs, outputs, count, seed):
+    rng = np.random.default_rng(seed)
+    x, y, cues = (rng.random((count, bits)) < 0.3 for bits in (inputs, outputs, inputs))
+    memory = Cmm(inputs, outputs)
+    memory.train(x, y)
+
+    weights = x.T @ y
+    sums, points = cues.astype(int) @ weights, int(rng.integers(1, outputs + 1))
+    strongest = np.zeros(sums.shape, bool)
+    np.put_along_axis(strongest, oracles.strongest(sums, points), True, -1)
+    assert_array_equal(memory.weights, weights)
+    assert memory.fill == pytest.approx(weights.mean())
+    assert_array_equal(memory.sums(cues), sums)
+    assert_array_equal(memory.recall(cues), sums >= np.maximum(cues.sum(1, keepdims=True), 1))
+    assert_array_equal(memory.recall(cues, Willshaw(2)), sums >= 2)
+    assert_array_equal(memory.recall(cues, NPoint(points)), strongest)
+
+
+@pytest.mark.parametrize("pairs", [3000, 5000])
+def test_fill_and_errors_follow_willshaw(pairs):
+    bits, points, rng = 1024, 12, np.random.default_rng(pairs)
+    x, y = (n_point_patterns(rng, pairs, bits, points) for _ in range(2))
+    memory = Cmm(bits, bits)
+    memory.train(x, y)
+    assert memory.fill == pytest.approx(1 - (1 - (points / bits) ** 2) ** pairs, rel=0.01)
+
+    # Half a cue makes errors common enough to count. A column that k pairs use has a fill of its own.
+    cue_points, used = points // 2, points / bits
+    cues = x & (x.cumsum(1) <= cue_points)
+    recalled = memory.recall(cues)
+    assert recalled[y].all()
+    error_rate = recalled[~y].mean()
+    by_column = sum(
+        comb(pairs, k) * used**k * (1 - used) ** (pairs - k) * (1 - (1 - used) ** k) ** cue_points for k in range(120)
+    )
+    assert error_rate == pytest.approx(by_column, rel=0.1)
+    assert 1 < error_rate / memory.fill**cue_points < 1.5
+
+
+@pytest.mark.parametrize("dtype", [bool, np.uint8, np.int64, np.float32])
+def test_a_single_pattern_of_any_type(dtype):
+    memory = Cmm(4, 3)
+    memory.train(np.array([1, 0, 1, 0], dtype), [0, 1, 1])
+    assert memory.recall(np.array([1, 0, 0, 0], dtype)).tolist() == [False, True, True]
+    assert memory.sums(np.array([[1, 1], [0, 0], [1, 0], [0, 1]], dtype).T).tolist() == [[0, 2, 2], [0, 1, 1]]
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        (lambda memory: memory.train([1, 0], [1, 0]), r"input patterns must have the shape \(3,\)"),
+        (lambda memory: memory.train([[1, 0, 1]] * 2, [[1, 0]]), "2 input patterns but 1 output"),
+        (lambda memory: memory.train([1, 0, 1], [255, 0]), "output patterns must hold only zeros and ones"),
+        (lambda memory: memory.train([[1, 0, 1], [1]], [1, 0]), "differ in length"),
+        (lambda memory: memory.recall([1, np.nan, 0]), "only zeros and ones"),
+        (lambda memory: memory.recall(np.array([2, 0, 0], np.uint8)), "only zeros and ones"),
+        (lambda memory: memory.recall(["1", "0", "0"]), "only zeros and ones"),
+        (lambda memory: memory.recall([1, 0, 0], NPoint(3)), "points of a threshold must be .* 1 to 2"),
+        (lambda memory: memory.recall([1, 0, 0], Willshaw(-1)), "level of a threshold"),
+        (lambda memory: memory.recall([1, 0, 0], 2), "a Willshaw or an NPoint"),
+        (lambda _: Cmm(0, 4), "inputs must be a whole number"),
+        (lambda _: Cmm(4, 2.5), "outputs must be a whole number"),
+        (lambda _: Cmm(4, 4, "sim"), "open_device"),
+        (lambda _: Cmm(70_000, 1).sums(np.ones(70_000)), "70000 bits set"),
+        (lambda _: Adam(8, 8, code_bits=4, points=5), "points must be"),
+        (lambda _: Adam(8, 8, tuple_bits=40), "tuple_bits must be"),
+    ],
+)
+def test_bad_input_is_named_and_changes_nothing(call, cause):
+    memory = Cmm(3, 2)
+    with pytest.raises(InputError, match=cause):
+        call(memory)
+    assert memory.fill == 0
+
+
+def test_adam_restores_noisy_images():
+    rng = np.random.default_rng(0)
+    images = rng.random((40, 255)) < 0.5
+    memory = Adam(255, 255)
+    memory.train(images, images)
+    assert_array_equal(memory.recall(images ^ (rng.random(images.shape) < 0.1)), images)
+    assert_array_equal(memory.recall(images[3]), images[3])
+
+
+def test_adam_learns_the_same_in_any_order_and_nothing_from_repeats():
+    rng = np.random.default_rng(1)
+    x, y = rng.random((10, 64)) < 0.5, rng.random((10, 20)) < 0.5
+    together, singly, reseeded = Adam(64, 20), Adam(64, 20), Adam(64, 20, seed=1)
+    together.train(x, y)
+    reseeded.train(x, y)
+    for n in [*range(9, -1, -1), 4]:
+        singly.train(x[n], y[n])
+    assert_array_equal(singly.first.weights, together.first.weights)
+    assert_array_equal(singly.second.weights, together.second.weights)
+    assert (reseeded.first.weights != together.first.weights).any()
