@@ -74,7 +74,7 @@ class Patch(wiring.Component):
         last_entry = register(m, stride - 1, 1, "last_entry")
         to_next_row = register(m, (mesh.step - 1) * stride + 1, 1, "to_next_row")
         top, address = Signal(range(self._depth)), entries.read.payload
-        entry, dy, for_part = Signal.like(stride), Signal(range(mesh.reach)), Signal()
+        entry, dy, for_part = Signal(len(stride)), Signal(range(mesh.reach)), Signal()
 
         pipe = Pipeline(m, entries.read.valid)
         is_last = dy == mesh.reach - 1
