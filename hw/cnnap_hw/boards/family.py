@@ -21,7 +21,8 @@ class Family:
     routing_options: str = ""
 
 
-ECP5_FAMILY = Family(ecp5_pll, "TRELLIS_COMB", "DP16KD", ".bit")
+# Multiplexers of LUTs make the bit-sliced adders larger, and no faster once routed.
+ECP5_FAMILY = Family(ecp5_pll, "TRELLIS_COMB", "DP16KD", ".bit", "-nowidelut")
 ICE40_FAMILY = Family(ice40_pll, "ICESTORM_LC", "ICESTORM_RAM", ".bin")
 
 

@@ -15,8 +15,6 @@ public:
     uint64_t cycles = 0;
 
     explicit Design([[maybe_unused]] const char *waveform) {
-        settles_at_once = top.eval();
-        top.commit();
 #ifdef WAVEFORM
         cxxrtl::debug_items items;
         top.debug_info(&items, nullptr, "top ");
@@ -48,10 +46,11 @@ protected:
 
     // One pass yields both this cycle's outputs and the next state, so the falling edge is never simulated.
     void evaluate() {
-        if (!settles_at_once) {
-            SET(clk, 0);
-            top.step();
-        }
+#ifndef ONE_PASS
+        // Some word of logic feeds itself, if only through different bits, and must settle first.
+        SET(clk, 0);
+        top.step();
+#endif
         top.prev_p_clk.set<uint32_t>(0);
         SET(clk, 1);
         top.eval();
@@ -67,10 +66,8 @@ protected:
         cycles++;
     }
 
-private:
-    // False if some word of logic feeds itself, even through different bits.
-    bool settles_at_once;
 #ifdef WAVEFORM
+private:
     cxxrtl::vcd_writer vcd;
     std::FILE *file;
 #endif
