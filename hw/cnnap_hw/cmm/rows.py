@@ -36,9 +36,9 @@ class RowMemory(wiring.Component):
         wiring.connect(m, wiring.flipped(self.read), ram.read)
         wiring.connect(m, wiring.flipped(self.write), ram.write)
         pipe = Pipeline(m, self.read.valid)
-        pipe.skip(1)
-        (row,) = pipe.stage(ram.data)
-        m.d.comb += [self.o.valid.eq(pipe.valid), self.o.payload.eq(row)]
+        pipe.skip(self.latency)
+        # The RAM holds its data between reads, so this register needs no enable.
+        m.d.comb += [self.o.valid.eq(pipe.valid), self.o.payload.eq(register(m, ram.data, 1, "row"))]
         return m
 
 

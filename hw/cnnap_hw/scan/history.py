@@ -9,7 +9,7 @@ from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
 from cnnap.spec.config import Config
-from cnnap_hw.pipeline import Pipeline, flow, wire
+from cnnap_hw.pipeline import Pipeline, flow
 from cnnap_hw.ram import Ram
 from cnnap_hw.scan.layouts import placed
 
@@ -57,14 +57,6 @@ class RowHistory(wiring.Component):
             self.o.payload.eq(column),
         ]
         return m
-
-
-def keep_spacing(m: Module, first: Value, allowed: Value, offered: Value) -> Signal:
-    """Narrows ``allowed``, so that an item offered as the first of a row waits out the ROW_SPACING."""
-    recent = Signal(ROW_SPACING - 1)
-    spaced = wire(m, allowed & ~(first & recent.any()), "spaced")
-    m.d.sync += recent.eq(Cat(offered & spaced & first, recent))
-    return spaced
 
 
 def slide(m: Module, valid: Value, first: Value, new: ValueLike, kept: int) -> Signal:

@@ -2,14 +2,14 @@
 
 from math import gcd
 
-from amaranth import Array, Module, Mux, Signal, Value
+from amaranth import Array, Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from cnnap.spec.config import BEAT, Config
 from cnnap_hw.cmm.threshold import lowest
 from cnnap_hw.pipeline import flow, register, wire
-from cnnap_hw.scan.history import keep_spacing
+from cnnap_hw.scan.history import ROW_SPACING
 from cnnap_hw.scan.layouts import beat_layout, place_layout, placed
 
 
@@ -45,26 +45,42 @@ class Strider(wiring.Component):
         taken = wire(m, self.i.valid & self.i.ready, "taken")
         beat = register(m, self.i.payload, taken, "beat")
         cell = Signal(place_layout(self._config))
-        full, fresh, corners = Signal(), Signal(), Signal(BEAT)
+        # A beat is ``live`` once it may go on, and has ``more`` while this cycle will not be its last.
+        full, live, fresh, more, corners = Signal(), Signal(), Signal(), Signal(), Signal(BEAT)
 
-        allowed = keep_spacing(m, fresh & beat.place.first, self.room, full)
-        going = wire(m, full & allowed, "going")
-        later = wire(m, corners & _above_lowest(corners), "later")
+        going = wire(m, live & self.room, "going")
+        later = _without_lowest(m, corners)
         with m.If(going):
-            m.d.sync += [full.eq(later.any()), fresh.eq(0), corners.eq(later)]
+            m.d.sync += [full.eq(more), live.eq(more), fresh.eq(0)]
+            m.d.sync += [corners.eq(later), more.eq(_without_lowest(m, later).any())]
             with m.If(corners.any()):
                 m.d.sync += cell.first.eq(0)
 
+        # After a row too short to give the history its spacing, the next one pauses.
+        row_starts, pause = Signal(ROW_SPACING - 1), Signal(ROW_SPACING - 1)
+        m.d.sync += pause.eq(pause >> 1)
+        with m.If(pause[0]):
+            m.d.sync += live.eq(1)
+
         place = self.i.payload.place
         has_windows, top = self._count_rows(m, taken, place)
-        marks = self._count_beats(m, taken, place)
+        marks = wire(m, self._count_beats(m, taken, place), "marks")
         with m.If(taken):
-            m.d.sync += [full.eq(1), fresh.eq(1), corners.eq(Mux(has_windows, marks, 0))]
+            crowded = place.first & row_starts.any()
+            m.d.sync += [
+                full.eq(1),
+                live.eq(~crowded),
+                fresh.eq(1),
+                more.eq(has_windows & _without_lowest(m, marks).any()),
+                corners.eq(Mux(has_windows, marks, 0)),
+                row_starts.eq(Cat(place.first, row_starts)),
+                pause.eq(crowded << len(pause) - 1),
+            ]
             with m.If(place.first):
                 m.d.sync += [cell.eq(place), cell.top.eq(top)]
 
         m.d.comb += [
-            self.i.ready.eq(~full | allowed & ~later.any()),
+            self.i.ready.eq(~full | going & ~more),
             self.held.eq(full & ~self.room),
             self.beat.valid.eq(going & fresh),
             self.beat.payload.eq(beat),
@@ -103,9 +119,6 @@ class Strider(wiring.Component):
         return Mux(self.patch, *patterns)
 
 
-def _above_lowest(marks: Value) -> Value:
-    """Every bit that has a mark below it."""
-    above = marks << 1
-    for distance in (1, 2, 4):
-        above |= above << distance
-    return above[: len(marks)]
+def _without_lowest(m: Module, marks: Value) -> Value:
+    """``marks & (marks - 1)`` with no carry chain, which would hide from synthesis the marks that are never set."""
+    return wire(m, marks & Cat(marks[:x].any() for x in range(len(marks))), "later")

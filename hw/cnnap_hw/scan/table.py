@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 from amaranth.utils import ceil_log2
 
 from cnnap_hw.cmm.rows import RowMemory
-from cnnap_hw.pipeline import Pipeline, flow
+from cnnap_hw.pipeline import Pipeline, flow, register
 from cnnap_hw.scan.layouts import LOAD
 
 
@@ -54,16 +54,22 @@ class LoadedRows(wiring.Component):
             position = Mux(self.load.payload.first, 0, word)
             complete = position == self._words - 1
             m.d.sync += [
-                self._gathered.eq(Cat(self._gathered[32:], self.load.payload.data)),
                 word.eq(Mux(complete, 0, position + 1)),
                 writing.eq(complete),
             ]
             with m.If(self.load.payload.first):
                 m.d.sync += [row.eq(0), chosen.eq(1)]
 
-        address, bits = Pipeline(m, writing).stage(Cat(piece, row), Value.cast(Array(pieces)[piece]))
-        enables = Signal.like(chosen, init=0)
-        m.d.sync += enables.eq(Mux(writing, chosen, 0))
+        # The wide registers follow a cycle behind the counters, so that the handshake does not have to drive them.
+        arrivals, writes = Pipeline(m, self.load.valid & ~writing), Pipeline(m, writing)
+        arrivals.skip(1)
+        arrived = register(m, self.load.payload.data, 1, "arrived")
+        with m.If(arrivals.valid):
+            m.d.sync += self._gathered.eq(Cat(self._gathered[32:], arrived))
+        which, where, targets = writes.stage(piece, row, chosen)
+        enables = Signal(len(chosen))
+        m.d.sync += enables.eq(Mux(writes.valid, targets, 0))
+        address, bits = writes.stage(Cat(which, where), Value.cast(Array(pieces)[which]))
         for n, output in enumerate(self.o):
             m.submodules[f"memory{n}"] = memory = RowMemory(len(output), self._rows << ceil_log2(len(pieces)))
             m.d.comb += [

@@ -6,9 +6,9 @@ from amaranth.lib.wiring import In, Out
 
 from cnnap.spec.config import Config
 from cnnap.spec.units import Units
-from cnnap_hw.cmm.sums import Sums, add, add_in_stages, masked, sums_layout
+from cnnap_hw.cmm.sums import Sums, add, add_in_stages, sums_layout
 from cnnap_hw.pipeline import Pipeline, flow, register, repeat
-from cnnap_hw.scan.history import RowHistory, keep_spacing
+from cnnap_hw.scan.history import ROW_SPACING, RowHistory
 from cnnap_hw.scan.layouts import LOAD, max_cells, max_votes, placed, word_layout
 from cnnap_hw.scan.table import LoadedRows
 
@@ -25,7 +25,7 @@ class Voter(wiring.Component):
     Each row of the grid has a memory. A column of words reads them all, and gets its votes for every column of the
     grid at once. Those are added to running totals that move one grid column on with each cell.
 
-    One piece for every ``points`` of a word's cycles. It works only while there is ``room``, and announces each
+    A piece takes a cycle for each point of a word. It works only while there is ``room``, and announces each
     piece on ``coming``, with its ``last``.
     """
 
@@ -49,10 +49,15 @@ class Voter(wiring.Component):
         m.submodules.rows = rows = LoadedRows(grid.rows, config.words.columns, grid.columns, self._cut)
         wiring.connect(m, wiring.flipped(self.load), rows.load)
 
-        cell, allowed = self.i.payload, Signal()
+        # Idle cycles before each row give the history its spacing, and the totals a turn in which to be cleared.
+        cell, waited = self.i.payload, Signal(ROW_SPACING - 1)
+        waiting = cell.place.first & ~waited[-1]
+        with m.If(self.i.valid):
+            m.d.sync += waited.eq(Mux(cell.place.first & ~self.i.ready, Cat(1, waited), 0))
+        clear = Pipeline(m, self.i.valid & waiting)
+
         steps = range(self._pieces * points)
-        going, step = repeat(m, self.i, len(steps), allowed)
-        m.d.comb += allowed.eq(keep_spacing(m, cell.place.first & (step == 0), self.room, self.i.valid))
+        going, step = repeat(m, self.i, len(steps), self.room & ~waiting)
         pipe = Pipeline(m, going)
         place = pipe.carry(cell.place)
         piece = pipe.carry(Value.cast(Array(n // points for n in steps)[step]))
@@ -78,7 +83,8 @@ class Voter(wiring.Component):
             pipe.skip(1)
         complete = pipe.carry(point() == points - 1)
         column_votes = add_in_stages(pipe, ([label] for label in labels), grid.rows)
-        totals = self._accumulate(m, pipe.valid & complete(), place().first, column_votes)
+        clear.skip(pipe.latency)
+        totals = self._accumulate(m, pipe.valid & complete(), clear.valid, column_votes)
         pipe.skip(1)
 
         m.d.comb += [
@@ -95,17 +101,17 @@ class Voter(wiring.Component):
         columns, lanes = range(self._config.votes.columns), self._lanes
         return [Cat(row.bit_select(32 * j + n * lanes, lanes) for j in columns) for n in range(self._pieces)]
 
-    def _accumulate(self, m: Module, valid: Value, first: Value, column_votes: Sums) -> Sums:
+    def _accumulate(self, m: Module, valid: Value, clear: Value, column_votes: Sums) -> Sums:
         """Registers in which grid column j holds the votes of columns 0 to j."""
         grid, lanes = self._config.votes, self._lanes
         width, largest = grid.columns * lanes, max_votes(self._config)
         totals = [Signal(width, name="total", reset_less=True) for _ in range(largest.bit_length())]
 
         # Pieces take turns, so a piece meets its own totals again after the others have passed.
-        earlier: Sums = [word[: width - lanes] for word in totals]
+        turns = [totals]
         for _ in range(self._pieces - 1):
-            earlier = [register(m, word, valid, "earlier") for word in earlier]
-        moved = masked([Cat(Const(0, lanes), word) for word in earlier], ~first)
+            turns.append([register(m, word[: width - lanes], valid, "earlier") for word in turns[-1]])
+        moved = [Cat(Const(0, lanes), word[: width - lanes]) for word in turns[-1]]
 
         added = add(m, [moved, column_votes], largest)
         with m.If(valid):
@@ -113,6 +119,8 @@ class Voter(wiring.Component):
                 # The first columns have too few votes to reach this weight, and saying so saves their logic.
                 too_few = ((1 << weight) - 1) // grid.rows
                 m.d.sync += total.eq(word & Const(-1 << too_few * lanes, width))
+        with m.If(clear):
+            m.d.sync += [word.eq(0) for turn in turns for word in turn]
         return totals
 
 
