@@ -14,7 +14,7 @@ from cocotbext.axi import AxiLiteBus, AxiLiteMaster, AxiResp, AxiStreamBus, AxiS
 
 from cnnap.driver.device import Driver
 from cnnap.spec import registers
-from cnnap.spec.commands import Opcode, Status
+from cnnap.spec.commands import COMMANDS, Opcode, Status
 from cnnap.spec.registers import Control
 from cores import SMALL
 from workloads import check_memory, check_recogniser
@@ -124,7 +124,7 @@ async def malformed_commands(dut):
         assert await host.status(packet(99) + command[4:24]) == Status.UNKNOWN
         assert await host.status(command[: 4 * host.rng.integers(1, len(command) // 4)]) == Status.TOO_SHORT
         assert await host.status(command + packet(1, 2)) == Status.TOO_LONG
-        if command[0] != Opcode.LOAD_VOCABULARY:
+        if COMMANDS[command[0]].arguments:
             assert await host.status(command[:4] + packet(1 << 16) + command[8:24]) == Status.OUT_OF_RANGE
 
     host.disturb = disturb

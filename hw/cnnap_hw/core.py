@@ -1,6 +1,6 @@
 """The whole accelerator, behind its bus."""
 
-from amaranth import Module, ResetInserter, Signal
+from amaranth import Cat, Module, ResetInserter, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -53,29 +53,32 @@ class Core(wiring.Component):
         wiring.connect(m, dispatcher.o, answers.i)
         wiring.connect(m, answers.o, wiring.flipped(self.m_axis))
 
-        for name, unit in units.items():
-            self._attach(m, dispatcher, name, unit)
+        self._attach(m, dispatcher, units)
         return m
 
     @staticmethod
-    def _attach(m: Module, dispatcher: Dispatcher, name: str, unit: wiring.Component) -> None:
-        """A unit stays in reset except during its own commands, so none can leave anything behind."""
-        port, resting, start = dispatcher.unit, Signal(init=1, name=f"{name}_resting"), unit.start
-        chosen = dispatcher.running & port.request.opcode.matches(*unit.opcodes)
-        m.submodules[name] = ResetInserter(resting)(unit)
-        m.d.sync += [resting.eq(~chosen), start.eq(chosen & resting)]
-        m.d.comb += [
-            unit.request.eq(port.request),
-            unit.i.payload.eq(port.i.payload),
-            unit.i.valid.eq(port.i.valid),
-            unit.exhausted.eq(port.exhausted),
-            unit.o.ready.eq(port.o.ready),
-        ]
-        with m.If(~resting):
+    def _attach(m: Module, dispatcher: Dispatcher, units: dict[str, wiring.Component]) -> None:
+        """A unit stays in reset except during its own commands, so it is silent then and leaves nothing behind."""
+        port = dispatcher.unit
+        for name, unit in units.items():
+            resting = Signal(init=1, name=f"{name}_resting")
+            chosen = dispatcher.running & port.request.opcode.matches(*unit.opcodes)
+            m.submodules[name] = ResetInserter(resting)(unit)
+            m.d.sync += [resting.eq(~chosen), unit.start.eq(chosen & resting)]
             m.d.comb += [
-                port.i.ready.eq(unit.i.ready),
-                port.o.valid.eq(unit.o.valid),
-                port.o.payload.eq(unit.o.payload),
-                port.done.eq(unit.done),
-                port.refused.eq(unit.refused),
+                unit.request.eq(port.request),
+                unit.i.payload.eq(port.i.payload),
+                unit.i.valid.eq(port.i.valid),
+                unit.exhausted.eq(port.exhausted),
+                unit.o.ready.eq(port.o.ready),
             ]
+            with m.If(~resting):
+                m.d.comb += port.o.payload.eq(unit.o.payload)
+        m.d.comb += [
+            port.i.ready.eq(Cat(unit.i.ready for unit in units.values()).any()),
+            port.o.valid.eq(Cat(unit.o.valid for unit in units.values()).any()),
+        ]
+        m.d.sync += [
+            port.done.eq(Cat(unit.done for unit in units.values()).any()),
+            port.refused.eq(Cat(unit.refused for unit in units.values()).any()),
+        ]

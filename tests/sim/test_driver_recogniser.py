@@ -104,6 +104,15 @@ def test_a_later_driver_sends_no_memory_that_is_already_loaded(rng):
     assert 0 < later["link_bytes"] - pixel_bytes - 12 * len(later_peaks[0]) < 40
 
 
+def test_new_floors_do_not_reload_the_rows(sim, cpu, rng):
+    vocabulary, bank = random_vocabulary(DOCUMENT, rng), random_bank(DOCUMENT, rng, 3)
+    job = vocabulary, [replace(bank, floors=bank.floors[1:] + 1)], [top_for(DOCUMENT, (40, 64), rng)]
+    sim.scan(vocabulary, [bank], job[2])
+    before = sim.counters()["load_cycles"]
+    assert_all_equal(sim.scan(*job), cpu.scan(*job))
+    assert 0 < sim.counters()["load_cycles"] - before < bank.rows.size / 100
+
+
 def test_counters_account_for_the_cycles(sim, vocabulary, rng):
     config, before = vocabulary.config, sim.counters()
     sim.scan(vocabulary, [random_bank(config, rng, 1)], [top_for(config, (120, 256), rng)])

@@ -57,7 +57,9 @@ class Dispatcher(wiring.Component):
             self.i.ready.eq(wanted & ~ended),
             self.starved.eq(self.i.ready & ~self.i.valid),
             unit.i.payload.eq(word),
+            unit.i.valid.eq(offered),
             unit.exhausted.eq(ended),
+            unit.o.ready.eq(self.o.ready),
         ]
         with m.If(self.i.valid & self.i.ready):
             m.d.sync += ended.eq(self.i.payload.last)
@@ -112,10 +114,8 @@ class Dispatcher(wiring.Component):
             with m.State("run"):
                 m.d.comb += [
                     wanted.eq(unit.i.ready),
-                    unit.i.valid.eq(offered),
                     self.o.valid.eq(unit.o.valid),
                     self.o.payload.data.eq(unit.o.payload),
-                    unit.o.ready.eq(self.o.ready),
                 ]
                 with m.If(unit.refused):
                     finish(Status.OUT_OF_RANGE)

@@ -31,6 +31,15 @@ def unit_ports() -> dict[str, Any]:
     }
 
 
+def idle_state(m: Module, unit: wiring.Component, fits: Value, then: str) -> None:
+    """Adds the first state of a unit's state machine, which refuses a command whose arguments do not fit."""
+    with m.State("idle"):
+        with m.If(unit.start & fits):
+            m.next = then
+        with m.Elif(unit.start):
+            m.next = "refused"
+
+
 def ending_states(m: Module, unit: wiring.Component) -> None:
     """Adds the two states in which a unit's state machine waits to be reset."""
     with m.State("done"):

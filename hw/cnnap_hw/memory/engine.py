@@ -5,7 +5,7 @@ from amaranth.lib import data, wiring
 
 from cnnap.spec.commands import PATTERN_HEADER, WORD_BITS, Opcode
 from cnnap.spec.core import MemoryConfig
-from cnnap_hw.bus.unit import argument, ending_states, unit_ports, within
+from cnnap_hw.bus.unit import argument, ending_states, idle_state, unit_ports, within
 from cnnap_hw.cmm.rows import Access, RowMemory, TrainableRows
 from cnnap_hw.cmm.sums import Counters
 from cnnap_hw.memory.pattern import Pattern
@@ -76,11 +76,7 @@ class MemoryEngine(wiring.Component):
                 m.next = "item"
 
         with m.FSM():
-            with m.State("idle"):
-                with m.If(self.start & fits):
-                    m.next = "item"
-                with m.Elif(self.start):
-                    m.next = "refused"
+            idle_state(m, self, fits, then="item")
 
             with m.State("item"):
                 m.d.comb += pattern.clear.eq(1)

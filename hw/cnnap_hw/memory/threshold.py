@@ -79,20 +79,33 @@ class SlicedThreshold(wiring.Component):
             with m.State("place"):
                 with m.If(marks.any() & budget.any()):
                     m.d.sync += [kept.eq(kept | marks ^ others), marks.eq(others), budget.eq(budget - 1)]
+                with m.Elif(self.again):
+                    m.next = "counted"
                 with m.Else():
                     m.next = "answer"
 
+            with m.State("counted"):
+                m.d.comb += self.i.ready.eq(1)
+                m.next = "slice"
+                with m.If(self.i.payload.last):
+                    m.next = "judge"
+
+            with m.State("judge"):
+                m.d.sync += trial_bit.eq(trial_bit >> 1)
+                with m.If(budget.any()):
+                    m.d.sync += spare.eq(budget)
+                with m.Else():
+                    m.d.sync += level.eq(level | trial_bit)
+                m.next = "round"
+
             with m.State("answer"):
-                m.d.comb += [self.o.valid.eq(~self.again), self.i.ready.eq(self.again | self.o.ready)]
-                with m.If(self.i.ready & ~self.i.payload.last):
-                    m.next = "slice"
-                with m.Elif(self.again):
-                    m.d.sync += trial_bit.eq(trial_bit >> 1)
-                    with m.If(budget.any()):
-                        m.d.sync += spare.eq(budget)
-                    with m.Else():
-                        m.d.sync += level.eq(level | trial_bit)
-                    m.next = "round"
-                with m.Elif(self.i.ready):
+                m.d.comb += self.o.valid.eq(1)
+                with m.If(self.o.ready):
+                    m.next = "answered"
+
+            with m.State("answered"):
+                m.d.comb += self.i.ready.eq(1)
+                m.next = "slice"
+                with m.If(self.i.payload.last):
                     m.next = "idle"
         return m

@@ -8,7 +8,7 @@ from amaranth.lib.wiring import In, Out
 
 from cnnap.spec.commands import PEAK_PLACE, PEAK_STRENGTH, READOUT, WORD_BITS, Fields, Opcode
 from cnnap.spec.config import Config
-from cnnap_hw.bus.unit import argument, ending_states, unit_ports, within
+from cnnap_hw.bus.unit import argument, ending_states, idle_state, unit_ports, within
 from cnnap_hw.pipeline import register
 from cnnap_hw.scan.layouts import Mode, job_layout, max_beats, max_votes, peak_layout, placed, word_layout
 
@@ -60,11 +60,7 @@ class ScanUnit(wiring.Component):
         finished = self._report(m)
 
         with m.FSM():
-            with m.State("idle"):
-                with m.If(self.start & fits):
-                    m.next = "width"
-                with m.Elif(self.start):
-                    m.next = "refused"
+            idle_state(m, self, fits, then="width")
 
             with m.State("width"):
                 m.d.comb += self.i.ready.eq(1)

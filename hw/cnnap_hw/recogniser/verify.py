@@ -6,7 +6,7 @@ from amaranth.lib.wiring import Out
 
 from cnnap.spec.commands import Opcode
 from cnnap.spec.config import BEAT, Config
-from cnnap_hw.bus.unit import argument, ending_states, within
+from cnnap_hw.bus.unit import argument, ending_states, idle_state, within
 from cnnap_hw.mesh.mesh import Mesh
 from cnnap_hw.pipeline import register
 from cnnap_hw.recogniser.scan import feed_pixels, job_ports
@@ -53,11 +53,7 @@ class VerifyUnit(wiring.Component):
         m.d.sync += self.begin.eq(self.start & fits)
 
         with m.FSM():
-            with m.State("idle"):
-                with m.If(self.start & fits):
-                    m.next = "patch"
-                with m.Elif(self.start):
-                    m.next = "refused"
+            idle_state(m, self, fits, then="patch")
 
             with m.State("patch"):
                 m.d.comb += self.in_patch.eq(1)

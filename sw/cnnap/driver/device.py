@@ -58,7 +58,7 @@ class Driver(Device):
 
     def train(self, weights: NDArray[np.uint8], inputs: RowLists, outputs: NDArray[np.uint8]) -> None:
         # Without the padding, the tiles are those that a recall will find already loaded.
-        columns = 8 * len(np.trim_zeros(weights.any(0) | outputs.any(0), "b"))
+        columns = 8 * int(np.flatnonzero(weights.any(0) | outputs.any(0)).max(initial=0) + 1)
         with self._core() as connection:
             GeneralMemory(connection, weights, columns, inputs).train(outputs)
 

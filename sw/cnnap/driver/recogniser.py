@@ -21,10 +21,12 @@ class Recogniser:
         connection.load(Opcode.LOAD_VOCABULARY, (), words_of(vocabulary.rows.ravel()))
 
     def holds(self, bank: Bank) -> bool:
-        return self._connection.holds(*self._bank_load(bank))
+        return self._connection.holds(Opcode.LOAD_BANK, (), bank.rows.astype(WORD))
 
     def load(self, bank: Bank) -> None:
-        self._connection.load(*self._bank_load(bank))
+        # Apart, because one search gives the same rows different floors.
+        self._connection.load(Opcode.LOAD_BANK, (), bank.rows.astype(WORD))
+        self._connection.load(Opcode.LOAD_FLOORS, (len(bank.floors),), words_of(bank.floors))
 
     def peaks(self, number: int, bank: Bank, top: Pixels) -> Peaks:
         """The peaks for the bank that is loaded, whose ``number`` they carry."""
@@ -69,11 +71,6 @@ class Recogniser:
         beats = np.array(pyramid.widths(width, levels), WORD) // BEAT
         payload = np.concatenate([beats, _pixel_words(top, pyramid.page_bits)])
         return self._connection.run(opcode, (height, levels, min(strength, LARGEST_ARGUMENT)), payload, expect)
-
-    @staticmethod
-    def _bank_load(bank: Bank) -> tuple[Opcode, tuple[int], Words]:
-        payload = np.concatenate([bank.rows.astype(WORD).ravel(), words_of(bank.floors).ravel()])
-        return Opcode.LOAD_BANK, (len(bank.floors),), payload
 
 
 def _pixel_words(pixels: Pixels, bits: int) -> Words:

@@ -6,7 +6,7 @@ Exactly one packet answers it, and the last word of that packet is a status.
 from dataclasses import dataclass
 from enum import IntEnum
 
-from cnnap.spec.registers import BANK_TAG, VOCABULARY_TAG, WEIGHTS_TAG, Register
+from cnnap.spec.registers import BANK_TAG, FLOORS_TAG, VOCABULARY_TAG, WEIGHTS_TAG, Register
 
 WORD_BITS = 32
 ARGUMENT_BITS = 16
@@ -22,10 +22,11 @@ class Opcode(IntEnum):
     N_POINT = 7
     LOAD_VOCABULARY = 8
     LOAD_BANK = 9
-    SCAN = 10
-    WORDS = 11
-    VOTES = 12
-    VERIFY = 13
+    LOAD_FLOORS = 10
+    SCAN = 11
+    WORDS = 12
+    VOTES = 13
+    VERIFY = 14
 
 
 class Status(IntEnum):
@@ -69,7 +70,8 @@ COMMANDS = {
     Opcode.WILLSHAW: Command(_BATCH, "patterns, each with its level", "the slices of each output"),
     Opcode.N_POINT: Command(_BATCH, "patterns, each with its N", "the slices of each output"),
     Opcode.LOAD_VOCABULARY: Command((), "CMM 1", "", VOCABULARY_TAG, is_load=True),
-    Opcode.LOAD_BANK: Command(("levels",), "CMM 2, then the floors of each level", "", BANK_TAG, is_load=True),
+    Opcode.LOAD_BANK: Command((), "CMM 2", "", BANK_TAG, is_load=True),
+    Opcode.LOAD_FLOORS: Command(("levels",), "the floors of each level", "", FLOORS_TAG, is_load=True),
     Opcode.SCAN: Command(_PAGE, _LEVELS, "peaks"),
     Opcode.WORDS: Command(_PAGE, _LEVELS, "every window's word"),
     Opcode.VOTES: Command(_PAGE, _LEVELS, "every accumulator cell"),

@@ -58,19 +58,20 @@ ERRORS = Register("ERRORS", 0x1C, Access.CLEAR, "Bit n is set once a command has
 SCRATCH = Register("SCRATCH", 0x20, Access.READ_WRITE, "Holds any value, for testing a link")
 VOCABULARY_TAG = Register("VOCABULARY_TAG", 0x24, Access.READ_WRITE, "The host's name for what CMM 1 holds")
 BANK_TAG = Register("BANK_TAG", 0x28, Access.READ_WRITE, "The host's name for what CMM 2 holds")
-WEIGHTS_TAG = Register("WEIGHTS_TAG", 0x2C, Access.READ_WRITE, "The host's name for what the general memory holds")
+FLOORS_TAG = Register("FLOORS_TAG", 0x2C, Access.READ_WRITE, "The host's name for the floors")
+WEIGHTS_TAG = Register("WEIGHTS_TAG", 0x30, Access.READ_WRITE, "The host's name for what the general memory holds")
 
 COUNTERS = (
     Counter("cycles", 0x40, "In any command but a load, from its opcode to its status"),
     Counter("load_cycles", 0x48, "In a load of a memory, which no other counter sees"),
-    Counter("stall_input", 0x50, "The core could take a word, and the host offers none"),
-    Counter("stall_output", 0x58, "The core has a word, and the host does not take it"),
+    Counter("stall_input", 0x50, "The core waits for a word from the host"),
+    Counter("stall_output", 0x58, "The core waits for the host to take a word"),
     Counter("scan_cycles", 0x60, "Scanning a pyramid"),
     Counter("patch_cycles", 0x68, "Turning a patch into words"),
     Counter("match_cycles", 0x70, "Matching a part table against those words"),
     Counter("relax_cycles", 0x78, "Relaxing the mesh and reporting its parts"),
-    Counter("stall_words", 0x80, "A window waits for CMM 1"),
-    Counter("stall_votes", 0x88, "A word waits for CMM 2"),
+    Counter("stall_words", 0x80, "A scan waits for CMM 1"),
+    Counter("stall_votes", 0x88, "A scan waits for CMM 2"),
 )
 
 PLAIN_REGISTERS = (
@@ -85,6 +86,7 @@ PLAIN_REGISTERS = (
     SCRATCH,
     VOCABULARY_TAG,
     BANK_TAG,
+    FLOORS_TAG,
     WEIGHTS_TAG,
 )
 
