@@ -47,6 +47,9 @@ class Parts:
     table: PartTable
     placement: Floats
     """[3, 3]: from the pixels of its patch to the mark's frame."""
+    first: float
+    """Where the middle of the first part's window lies in the patch, along each axis."""
+    spacing: int
     expected: Floats
     """[row, column]: how often a part of a true copy accepts its word. 0 where there is no part."""
     weights: Floats
@@ -55,6 +58,12 @@ class Parts:
     @cached_property
     def _to_patch(self) -> Floats:
         return np.asarray(np.linalg.inv(self.placement), np.float64)
+
+    @cached_property
+    def places(self) -> Floats:
+        """[row, column, (x, y)]: each part in the mark's frame."""
+        in_patch = np.moveaxis(np.indices(self.expected.shape)[::-1], 0, -1) * self.spacing + self.first
+        return np.asarray(in_patch @ self.placement[:2, :2].T + self.placement[:2, 2])
 
     def corrected(self, pose: Floats, correction: Floats) -> Floats:
         """A pose of the mark, after a correction made in the pixels of the patch cut for it."""
@@ -74,3 +83,5 @@ class Mark:
     fine: Parts
     coarse: Parts
     """The same at the templates' resolution, for the mesh to sweep a whole page with."""
+    decoy_score: float = 0.0
+    """What the mesh makes of the things on ordinary pages that are most like it."""

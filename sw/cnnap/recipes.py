@@ -10,10 +10,14 @@ class Sampling:
 
     side: float
     """Square root of the area of the ink's hull, in pixels..."""
+    easy_dpi: float
+    """...or somewhat less, if that needs a finer resolution than this..."""
     max_dpi: float
-    """...unless that needs a finer resolution than this."""
+    """...and in any case no finer than this."""
+    shift: float
+    """Largest move among the views, in pixels, beyond the phases that a cell sees anyway."""
     stretch: float
-    """Largest change of size among the views, as a ratio."""
+    """Largest change of size, as a ratio."""
     squash: float
     """Largest change of height alone."""
     skew: float
@@ -29,6 +33,7 @@ class Sampling:
 @dataclass(frozen=True)
 class Recipe:
     top_dpi: float
+    despeckle: bool
     views: int
     inking: float
     """How much lighter or heavier the views are inked, from 0 to 0.5."""
@@ -50,10 +55,15 @@ class Recipe:
 RECIPES = {
     "document": Recipe(
         top_dpi=128,
+        despeckle=True,
         views=24,
         inking=0.25,
-        templates=Sampling(44, 107, stretch=1.1, squash=1.03, skew=2.5, softness=0.5, coverage=0.85, rarity=3),
-        parts=Sampling(80, 180, stretch=1.01, squash=1.01, skew=0.5, softness=0.5, coverage=0.85, rarity=0),
+        templates=Sampling(
+            44, 72, 107, shift=0.5, stretch=1.1, squash=1.1, skew=2.5, softness=0.5, coverage=0.85, rarity=3
+        ),
+        parts=Sampling(
+            80, 180, 180, shift=0.5, stretch=1.01, squash=1.03, skew=0.5, softness=0.5, coverage=0.93, rarity=0
+        ),
         angle_step=10,
         start_share=1 / 3,
         keep_share=1 / 3,
@@ -63,15 +73,18 @@ RECIPES = {
     ),
     "paper": Recipe(
         top_dpi=200,
-        views=6,
+        despeckle=False,
+        views=12,
         inking=0.1,
-        templates=Sampling(math.inf, 200, stretch=1, squash=1, skew=0, softness=0.2, coverage=0.9, rarity=1),
-        parts=Sampling(math.inf, 200, stretch=1, squash=1, skew=0, softness=0.2, coverage=0.9, rarity=1),
+        templates=Sampling(
+            math.inf, 200, 200, shift=2, stretch=1, squash=1, skew=0, softness=0.2, coverage=1, rarity=0
+        ),
+        parts=Sampling(math.inf, 200, 200, shift=1, stretch=1, squash=1, skew=0, softness=0.2, coverage=1, rarity=0),
         angle_step=5,
-        start_share=0.5,
-        keep_share=0.35,
+        start_share=0.7,
+        keep_share=0.6,
         allowance=0.05,
-        min_vote_score=0.25,
-        min_mesh_score=0.6,
+        min_vote_score=0.5,
+        min_mesh_score=0.85,
     ),
 }

@@ -69,3 +69,10 @@ def aligned(array: NDArray[Element]) -> NDArray[Element]:
     copy = room[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
     copy[...] = array
     return copy
+
+
+def read_only(array: NDArray[Element]) -> NDArray[Element]:
+    """Numba compiles once for arrays that can be written and again for those that cannot; this makes them one."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view

@@ -32,10 +32,7 @@ def _match(
     table = accepts.load(part * (2 * entries), 2 * entries).packed().split(16)
 
     def accepted(columns: Value) -> Value:
-        entry, found = columns >> 4, columns.like(0)
-        for lane in range(columns.lanes):  # LLVM turns this into one permutation where the processor has it
-            found = found.with_lane(lane, table.lane(entry.lane(lane)))
-        return found >> (columns & 15) & 1
+        return table.look_up(columns >> 4) >> (columns & 15) & 1
 
     for half in (0, 4):
         a, b, c, d = (words.load((cell + stride * (half + dy)) * points, _SIDE * points) for dy in range(4))

@@ -80,6 +80,13 @@ class Value:
     def with_lane(self, index: Operand, value: "Value") -> "Value":
         return self._new(self.builder.insert_element(self.raw, value.raw, _raw_index(index)))
 
+    def look_up(self, indices: "Value") -> "Value":
+        """This vector's lane for each of ``indices``. LLVM makes it one permutation where the processor has that."""
+        found = indices.like(0)
+        for lane in range(indices.lanes):
+            found = found.with_lane(lane, self.lane(indices.lane(lane)))
+        return found
+
     def choose(self, if_set: "Value", if_clear: Operand) -> "Value":
         """Selects by a comparison's result."""
         return self._new(self.builder.select(self.raw, if_set.raw, if_set.like(if_clear).raw))

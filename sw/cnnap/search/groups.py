@@ -1,5 +1,7 @@
 """Judges a labelling from the mesh: the group of parts that agree on one pose, against the size of the object."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,17 +17,18 @@ _STIFFNESS = 0.5  # holds the pose of a group that is only a line or a spot; in 
 _FITS = 4
 
 
-def first_part(config: Config) -> float:
-    """Where the middle of the first part's window lies in a patch, at the middle displacement."""
-    last_pixel = config.mesh.pitch * (config.patch_lead + (config.mesh.reach + 1) / 2) - 1
-    return last_pixel + 1 - config.words.window / 2 - config.pyramid.blur
-
-
 @kernel
 def _judge(
-    parts: NDArray[np.uint8], expected: Floats, weights: Floats, reach: int, pitch: int, step: int, first: float
+    parts: NDArray[np.uint8],
+    expected: Floats,
+    weights: Floats,
+    reach: int,
+    pitch: int,
+    step: int,
+    first: float,
+    members: NDArray[np.bool_],
 ) -> tuple[float, float, Floats]:
-    """The group's share of the parts, its share of the matches, and the map that would centre its displacements."""
+    """Marks the group's members. Returns its share of the parts and of the matches, and its correction."""
     rows, columns = np.nonzero(parts[:, :, _ON])
     count, correction = len(rows), np.eye(3)
     if count < 4:
@@ -34,8 +37,8 @@ def _judge(
     for n in range(count):
         part = parts[rows[n], columns[n]]
         shifts[0, n], shifts[1, n] = (
-            part[_DISPLACEMENT] % reach - (reach - 1) / 2,
-            part[_DISPLACEMENT] // reach - (reach - 1) / 2,
+            part[_DISPLACEMENT] % reach - reach // 2,
+            part[_DISPLACEMENT] // reach - reach // 2,
         )
         trust[n] = float(part[_SUPPORT]) ** 2
 
@@ -65,10 +68,11 @@ def _judge(
             for axis in range(2):
                 misses[n] += (fit[axis, 0] * columns[n] + fit[axis, 1] * rows[n] + fit[axis, 2] - shifts[axis, n]) ** 2
 
-    members = matches = everything = all_expected = 0.0
+    size = matches = everything = all_expected = 0.0
     for n in range(count):
         if misses[n] < _TOLERANCE**2:
-            members += weights[rows[n], columns[n]]
+            members[rows[n], columns[n]] = True
+            size += weights[rows[n], columns[n]]
             matches += weights[rows[n], columns[n]] * parts[rows[n], columns[n], _MATCH]
     for place in np.ndindex(weights.shape):
         everything, all_expected = everything + weights[place], all_expected + weights[place] * expected[place]
@@ -76,13 +80,22 @@ def _judge(
         correction[axis, 0] += fit[axis, 0] / step
         correction[axis, 1] += fit[axis, 1] / step
         correction[axis, 2] = fit[axis, 2] * pitch - (fit[axis, 0] + fit[axis, 1]) * first / step
-    return members / everything, matches / all_expected, correction
+    return size / everything, matches / all_expected, correction
 
 
-def judge(config: Config, parts: Parts, labelling: Labelling) -> tuple[float, Floats]:
-    """A score from 0 to 1, and the map from where the mark was looked for in the patch to where it is."""
+class Group(NamedTuple):
+    score: float
+    """From 0 to 1."""
+    correction: Floats
+    """From where the mark was looked for in the patch to where it is."""
+    members: NDArray[np.bool_]
+    """[row, column]."""
+
+
+def judge(config: Config, parts: Parts, labelling: Labelling) -> Group:
     mesh, fields = config.mesh, np.ascontiguousarray(labelling.parts)[..., None].view(np.uint8)
+    members = np.zeros(parts.expected.shape, np.bool_)
     size, matches, correction = _judge(
-        fields, parts.expected, parts.weights, mesh.reach, mesh.pitch, mesh.step, first_part(config)
+        fields, parts.expected, parts.weights, mesh.reach, mesh.pitch, mesh.step, parts.first, members
     )
-    return min((size + matches) / 2, 1.0) if mesh.evidence else size, correction
+    return Group(min((size + matches) / 2, 1.0) if mesh.evidence else size, correction, members)

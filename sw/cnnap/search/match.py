@@ -19,6 +19,8 @@ class Match:
     pose: Floats
     """From the mark's frame to the pixels of the top level."""
     score: float
+    members: NDArray[np.bool_] | None = None
+    """Which of the mark's fine parts the mesh found, if it has run."""
 
     @cached_property
     def outline(self) -> NDArray[np.float32]:

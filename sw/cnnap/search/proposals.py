@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -39,23 +41,33 @@ def _distinct(marks: NDArray[np.int64], places: Floats, first: int, kept: NDArra
             earlier.append(n)
 
 
-def distinct(marks: Sequence[Mark], numbers: NDArray[np.int64], poses: Floats, scores: Floats) -> Iterator[Match]:
-    """Matches of marks[numbers] that are in order of score, less the repeats."""
-    sides = np.array([marks[number].side for number in numbers.tolist()])
-    places = np.column_stack([poses[:, :2, 2], scale_of(poses) * sides, angle_of(poses)])
-    kept, first = np.zeros(len(numbers), np.bool_), 0
+class Ranking(NamedTuple):
+    """Places where marks may be, best first."""
+
+    marks: NDArray[np.int64]
+    poses: Floats
+    scores: Floats
+
+
+def distinct(marks: Sequence[Mark], ranking: Ranking) -> Iterator[Match]:
+    """The ranking less its repeats. The work grows with how far down it is read."""
+    numbers, poses, scores = ranking
+    sides, kept, first = np.array([mark.side for mark in marks]), np.zeros(len(numbers), np.bool_), 0
     while first < len(numbers):
         end = 2 * first + _FIRST_BATCH
-        _distinct(numbers, places[:end], first, kept)
+        places = np.column_stack(
+            [poses[:end, :2, 2], scale_of(poses[:end]) * sides[numbers[:end]], angle_of(poses[:end])]
+        )
+        _distinct(numbers, places, first, kept)
         for n in first + np.flatnonzero(kept[first:end]):
             yield Match(marks[numbers[n]], poses[n], float(scores[n]))
         first = end
 
 
-def propose(scope: Scope, marks: Sequence[Mark], pitch: int, scans: Sequence[tuple[Piece, Peaks]]) -> Iterator[Match]:
-    """Best first. The score is the confidence: the label's strength against its expected response."""
+def rank_peaks(scope: Scope, pitch: int, scans: Sequence[tuple[Piece, Peaks]]) -> Ranking:
+    """The score is the paper's confidence: the label's strength against its expected response."""
     if not scans:
-        return
+        return Ranking(np.zeros(0, np.int64), np.zeros((0, 3, 3)), np.zeros(0))
     peaks = np.concatenate([peaks for _, peaks in scans])
     origins = np.repeat([(*piece.corner, piece.levels.start) for piece, _ in scans], [len(p) for _, p in scans], axis=0)
     templates = scope.templates(peaks["bank"], peaks["code"])
@@ -69,4 +81,4 @@ def propose(scope: Scope, marks: Sequence[Mark], pitch: int, scans: Sequence[tup
     poses[:, :2] *= (LEVEL_STEP ** peaks["level"])[:, None, None]
     poses[:, :2, 2] += origins[:, :2]
     poses[:, :2] *= (LEVEL_STEP ** origins[:, 2])[:, None, None]
-    yield from distinct(marks, scope.marks[templates], poses, scores[order].clip(max=1))
+    return Ranking(scope.marks[templates], poses, scores[order].clip(max=1))

@@ -1,54 +1,75 @@
-"""Area resampling of a whole page, at the speed of memory where the paper is blank."""
+"""Area resampling of a whole page, at about the speed of memory."""
 
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from cnnap.model.jit import kernel
+from cnnap.model.jit import kernel, read_only, step
+from cnnap.model.simd import Buffer, Value
 
 Ink = NDArray[np.uint8]
-_Taps = tuple[NDArray[np.uint32], NDArray[np.uint16]]
+_Firsts, _Weights = NDArray[np.int64], NDArray[np.uint16]
 
-_RUN = 8  # output pixels that are skipped together
+_LANES, _WINDOW = 16, 64  # outputs that are made at once, and the inputs that they may start among
 
 
 @lru_cache(32)
-def _taps(length: int, ratio: float) -> _Taps:
+def _taps(length: int, ratio: float) -> tuple[_Firsts, _Weights]:
     """For each output: the first input under it, and the 256ths of it that this and the following ones cover."""
     starts = np.arange(max(round(length / ratio), 1)) * ratio
     first = np.floor(starts)
     edges = ((first[:, None] + np.arange(int(np.ceil(ratio)) + 2) - starts[:, None]) / ratio).clip(0, 1)
-    return first.astype(np.uint32), np.diff(np.rint(edges * 256)).astype(np.uint16)
+    return first.astype(np.int64), np.diff(np.rint(edges * 256)).astype(np.uint16)
+
+
+@lru_cache(32)
+def _runs(length: int, ratio: float) -> tuple[int, _Firsts, Ink, _Weights]:
+    """The same for runs of outputs: their length, first inputs, offsets [run, lane] and weights [run, tap, lane]."""
+    first, weights = _taps(length, ratio)
+    run = min(_LANES, int((_WINDOW - 2) / ratio) + 1)
+    outputs = (np.arange(0, len(first), run)[:, None] + np.arange(_LANES).clip(max=run - 1)).clip(max=len(first) - 1)
+    offsets = (first[outputs] - first[outputs[:, :1]]).astype(np.uint8)
+    return run, first[outputs[:, 0]], offsets, weights[outputs].transpose(0, 2, 1).copy()
+
+
+@step
+def _add_tap(line: Buffer, x: Value, offsets: Buffer, run: Value, weights: Buffer, tap: Value, sums: Buffer) -> None:
+    inputs = line.load(x, _WINDOW).look_up(offsets.load(run * _LANES, _LANES))
+    sums[0] = sums.load(0, _LANES) + inputs.resized(16) * weights.load(tap * _LANES, _LANES)
+
+
+@step
+def _finish_run(sums: Buffer, reduced: Buffer, at: Value) -> None:
+    total = sums.load(0, _LANES)
+    reduced[at], sums[0] = (total + 128) >> 8, total.like(0)
 
 
 @kernel
-def _resample(ink: Ink, gain: int, down: _Taps, along: _Taps) -> Ink:
-    (rows, row_weights), (columns, column_weights) = down, along
-    reduced, taps = np.zeros((len(rows), len(columns)), np.uint8), column_weights.shape[1]
-    mixed = np.zeros((ink.shape[1] + taps + 7) // 4 * 4, np.uint16)
-    fours = mixed.view(np.uint64)
+def _resample(
+    ink: Ink, gain: int, width: int, down: tuple[_Firsts, _Weights], along: tuple[int, _Firsts, Ink, _Weights]
+) -> Ink:
+    (rows, row_weights), (length, columns, offsets, weights) = down, along
+    taps, sums, mixed = weights.shape[1], np.zeros(_LANES, np.uint16), np.zeros(ink.shape[1], np.uint16)
+    # A run's spare lanes spill into the next row before that is written.
+    reduced, line = np.empty(len(rows) * width + _LANES, np.uint8), np.zeros(len(mixed) + taps + _WINDOW, np.uint8)
     for y in range(len(rows)):
-        mixed[:] = 0
-        for tap in range(min(row_weights.shape[1], len(ink) - np.int64(rows[y]))):
-            line, weight = ink[rows[y] + tap], np.uint16(row_weights[y, tap] * gain)
+        for tap in range(min(row_weights.shape[1], len(ink) - rows[y])):
+            source, weight = ink[rows[y] + tap], np.uint16(row_weights[y, tap] * gain)
             if weight:
-                for x in range(len(line)):
-                    mixed[x] += np.uint16(line[x] * weight)
-        for run in range(0, len(columns), _RUN):
-            end, seen = min(run + _RUN, len(columns)), np.uint64(0)
-            four, last = columns[run] >> 2, (columns[end - 1] + taps - 1) >> 2
-            while four <= last and not seen:
-                seen, four = fours[np.uint64(four)], four + 1
-            if seen:
-                for x in range(np.uint64(run), np.uint64(end)):
-                    total, first = 1 << 15, columns[x]
-                    for tap in range(taps):
-                        total += mixed[np.uint64(first + tap)] * column_weights[x, np.uint64(tap)]
-                    reduced[y, x] = total >> 16
-    return reduced
+                for x in range(len(mixed)):
+                    mixed[x] += np.uint16(source[x] * weight)
+        for x in range(len(mixed)):
+            line[x], mixed[x] = np.uint16(mixed[x] + 128) >> 8, 0
+        for run in range(len(columns)):
+            for tap in range(taps):
+                _add_tap(line, columns[run] + tap, offsets, run, weights, run * taps + tap, sums)
+            _finish_run(sums, reduced, y * width + run * length)
+    return reduced[: len(rows) * width].reshape(len(rows), width)
 
 
 def resample(ink: Ink, full: int, ratio: tuple[float, float]) -> Ink:
     """Shrinks by ``ratio`` (x, y). ``full`` is solid ink in the input, 1 or 255; in the output it is 255."""
-    return _resample(ink, 255 // full, _taps(ink.shape[0], ratio[1]), _taps(ink.shape[1], ratio[0]))
+    height, width = ink.shape
+    columns = len(_taps(width, ratio[0])[0])
+    return _resample(read_only(ink), 255 // full, columns, _taps(height, ratio[1]), _runs(width, ratio[0]))

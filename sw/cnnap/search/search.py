@@ -12,7 +12,7 @@ from cnnap.pages import Page
 from cnnap.recipes import RECIPES
 from cnnap.search.detection import Detection
 from cnnap.search.match import Match
-from cnnap.search.proposals import propose
+from cnnap.search.proposals import Ranking, distinct, rank_peaks
 from cnnap.search.scope import Scope, Sizes
 from cnnap.search.suppress import suppress
 from cnnap.search.sweep import sweep
@@ -48,27 +48,27 @@ class Search:
         return found
 
     def matches(self, pages: Sequence[Page], device: Device, method: str, lowest: float = 0) -> list[list[Match]]:
-        """Each page's matches that score at least ``lowest``, before suppression."""
-        tops, matches = [TopLevel(page, self._recipe.top_dpi, self._config) for page in pages], []
-        scans = [] if method == "lsn" else self._scan(tops, device)
+        """Each page's matches, before suppression. Peaks that score less than ``lowest`` may be left out."""
+        tops, matches = [TopLevel(page, self._config) for page in pages], []
+        rankings = [] if method == "lsn" else self.vote(tops, device)
         for number, top in enumerate(tops):
             verifier = Verifier(device, self._vocabulary, top, self._recipe.min_mesh_score)
             if method == "lsn":
                 proposals = sweep(self._config, verifier, top, self._marks, self.scope.mark_levels)
             else:
-                proposals = propose(self.scope, self._marks, self._config.words.pitch, scans[number])
+                proposals = distinct(self._marks, rankings[number])
             if method == "ght":
                 matches.append(list(takewhile(lambda match: match.score >= lowest, proposals)))
             else:
                 checked = verifier.check_all(proposals, self._patience(top))
-                matches.append([match for match in checked if match.score >= lowest and match.score > 0])
+                matches.append([match for match in checked if match.score > 0])
         return matches
 
     def _patience(self, top: TopLevel) -> int:
         sheets, banks = top.ink.size / self._recipe.top_dpi**2 / _SHEET, len(self.scope.marks) / self.scope.per_bank
         return round(_PATIENCE * max(sheets, 1) * math.cbrt(max(banks, 1)))
 
-    def _scan(self, tops: Sequence[TopLevel], device: Device) -> list[list[tuple[Piece, Peaks]]]:
+    def vote(self, tops: Sequence[TopLevel], device: Device) -> list[Ranking]:
         """Scans all the pages' pieces together, so that a device loads each bank once."""
         by_levels = defaultdict[range, list[tuple[int, Piece]]](list)
         for number, top in enumerate(tops):
@@ -79,4 +79,4 @@ class Search:
             peaks = device.scan(self._vocabulary, self.scope.banks(levels), [piece.pixels for _, piece in pieces])
             for (number, piece), found in zip(pieces, peaks, strict=True):
                 scans[number].append((piece, found))
-        return scans
+        return [rank_peaks(self.scope, self._config.words.pitch, each) for each in scans]

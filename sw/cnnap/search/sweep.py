@@ -9,7 +9,7 @@ import numpy as np
 from cnnap.geometry import affine, apply, scale_of
 from cnnap.marks import Floats, Mark
 from cnnap.search.match import Match
-from cnnap.search.proposals import distinct
+from cnnap.search.proposals import Ranking, distinct
 from cnnap.search.top_level import TopLevel
 from cnnap.search.verifier import Verifier
 from cnnap.spec.config import LEVEL_STEP, Config
@@ -47,9 +47,9 @@ def sweep(
     for number, mark in enumerate(marks):
         tiles = _tiles(config, ink, mark, levels[number])
         while poses := list(islice(tiles, _BATCH)):
-            for pose, (score, correction) in zip(poses, verifier.relax(mark.coarse, poses), strict=True):
-                if score >= _MIN_SCORE:
-                    found.append((number, mark.coarse.corrected(pose, correction), score))
+            for pose, group in zip(poses, verifier.relax(mark.coarse, poses), strict=True):
+                if group.score >= _MIN_SCORE:
+                    found.append((number, mark.coarse.corrected(pose, group.correction), group.score))
     if found:
         numbers, corrected, scores = map(np.array, zip(*sorted(found, key=lambda group: -group[2]), strict=True))
-        yield from distinct(marks, numbers, corrected, scores)
+        yield from distinct(marks, Ranking(numbers, corrected, scores))

@@ -12,7 +12,9 @@ from cnnap.device import Pixels
 from cnnap.geometry import scale_of, warp
 from cnnap.marks import Floats
 from cnnap.pages import Page
+from cnnap.recipes import RECIPES
 from cnnap.search.resample import Ink, resample
+from cnnap.search.speckle import despeckle
 from cnnap.spec.config import BEAT, LEVEL_STEP, MARGIN, Config, round_up
 
 _LEVELS_IN_A_STRIP = 5  # strips must overlap by a mark at their deepest level, so wide pages start afresh below this
@@ -38,9 +40,11 @@ def _quantise(ink: Ink, bits: int) -> Pixels:
 
 
 class TopLevel:
-    def __init__(self, page: Page, dpi: float, config: Config) -> None:
-        self._config = config
+    def __init__(self, page: Page, config: Config) -> None:
+        self._config, dpi = config, RECIPES[config.name].top_dpi
         self.ink = resample(page.ink, page.full, (page.dpi[0] / dpi, page.dpi[1] / dpi))
+        if RECIPES[config.name].despeckle:
+            self.ink = despeckle(self.ink)
         self._halved = [self.ink]
 
     def whole(self) -> Pixels:

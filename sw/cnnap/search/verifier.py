@@ -7,15 +7,18 @@ import numpy as np
 
 from cnnap.device import Device, Vocabulary
 from cnnap.marks import Floats, Parts
-from cnnap.search.groups import judge
+from cnnap.search.groups import Group, judge
 from cnnap.search.match import Match
 from cnnap.search.suppress import Claims
 from cnnap.search.top_level import TopLevel
 
+USUAL_DECOY_SCORE, MAX_DECOY_SCORE = 0.28, 0.9
+
 _PASSES = 4
+_CERTAIN = 0.9
 _WORTH_ANOTHER = 0.6  # of the threshold
 _SETTLED = 1.0  # pixels of the patch by which a correction moves its corners
-_MAX_DISTORTION = 0.14  # half the log of the ratio of the pose's two axes
+_MAX_DISTORTION = 0.18  # half the log of the ratio of the pose's two axes
 
 
 def _distortion(pose: Floats) -> float:
@@ -23,30 +26,41 @@ def _distortion(pose: Floats) -> float:
     return math.hypot(a - d, b + c) / math.hypot(a + d, b - c)
 
 
+def _against_decoys(score: float, decoy_score: float) -> float:
+    """Marks that resemble text or solid shapes must do better to earn the same score."""
+    decoy_score = min(max(decoy_score, USUAL_DECOY_SCORE), MAX_DECOY_SCORE)
+    if score < decoy_score:
+        return score * USUAL_DECOY_SCORE / decoy_score
+    return 1 - (1 - score) * (1 - USUAL_DECOY_SCORE) / (1 - decoy_score)
+
+
 class Verifier:
     def __init__(self, device: Device, vocabulary: Vocabulary, top: TopLevel, threshold: float) -> None:
         self._device, self._vocabulary, self._top, self._threshold = device, vocabulary, top, threshold
 
-    def relax(self, parts: Parts, poses: Sequence[Floats]) -> list[tuple[float, Floats]]:
-        """For each pose of a mark: the score of its group, and the map that corrects its patch."""
+    def relax(self, parts: Parts, poses: Sequence[Floats]) -> list[Group]:
+        """The group that the mesh finds near each pose of a mark."""
         config = self._vocabulary.config
         shape = config.patch_shape(*parts.expected.shape)
         jobs = [(parts.table, self._top.patch(pose @ parts.placement, shape)) for pose in poses]
         return [judge(config, parts, labelling) for labelling in self._device.verify(self._vocabulary, jobs)]
 
     def check(self, proposal: Match) -> Match:
-        parts, best = proposal.mark.fine, Match(proposal.mark, proposal.pose, 0.0)
-        height, width = self._vocabulary.config.patch_shape(*parts.expected.shape)
+        """Relaxes the mark's parts, and again at the corrected pose for as long as that helps."""
+        mark, best = proposal.mark, Match(proposal.mark, proposal.pose, 0.0)
+        height, width = self._vocabulary.config.patch_shape(*mark.fine.expected.shape)
         corners = np.array([[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]])
         for _ in range(_PASSES):
-            [(score, correction)] = self.relax(parts, [best.pose])
-            if score <= best.score:
+            [group] = self.relax(mark.fine, [best.pose])
+            pose, score = (
+                mark.fine.corrected(best.pose, group.correction),
+                _against_decoys(group.score, mark.decoy_score),
+            )
+            if score <= best.score or _distortion(pose) > _MAX_DISTORTION:
                 break
-            pose = parts.corrected(best.pose, correction)
-            if _distortion(pose) > _MAX_DISTORTION:
-                return Match(best.mark, best.pose, best.score or score * _WORTH_ANOTHER)
-            best = Match(best.mark, pose, score)
-            if score < _WORTH_ANOTHER * self._threshold or np.abs(correction @ corners - corners).max() < _SETTLED:
+            best = Match(mark, pose, score, group.members)
+            settled = np.abs(group.correction @ corners - corners).max() < _SETTLED
+            if settled or not _WORTH_ANOTHER * self._threshold <= score < _CERTAIN:
                 break
         return best
 

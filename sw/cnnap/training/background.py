@@ -20,10 +20,10 @@ _LEAST_CHANCE = 0.15  # of the expected votes; real pages hold more variety than
 
 
 class Background:
-    def __init__(self, vocabulary: Vocabulary, top_dpi: float) -> None:
+    def __init__(self, vocabulary: Vocabulary) -> None:
         config = self._config = vocabulary.config
-        tops = (TopLevel(Page(draw_letter(seed, top=120)), top_dpi, config) for seed in range(_PAGES))
-        pages = [CpuDevice().words(vocabulary, top.whole(), config.pyramid.levels) for top in tops]
+        self.tops = [TopLevel(Page(draw_letter(seed, top=120)), config) for seed in range(_PAGES)]
+        pages = [CpuDevice().words(vocabulary, top.whole(), config.pyramid.levels) for top in self.tops]
         self._pages = [[Accumulator(config, words, 0) for words in page] for page in pages]
         counts = np.bincount(
             np.concatenate([words.ravel() for page in pages for words in page]), minlength=config.words.columns

@@ -10,6 +10,7 @@ from cnnap.model.device import CpuDevice
 from cnnap.pages import Page
 from cnnap.recogniser import Model
 from cnnap.search.suppress import shared_area
+from cnnap.search.verifier import MAX_DECOY_SCORE
 
 _MIN_PARTS = 16
 _MIN_LEAD = 1.25  # expected votes over those of chance
@@ -20,9 +21,9 @@ def check_recognisable(mark: Mark) -> None:
     templates, label = mark.templates, mark.example.label
     if np.count_nonzero(mark.fine.expected) < _MIN_PARTS:
         raise InputError(f"the example of {label!r} has too little detail to be recognised")
-    if (templates.expected < _MIN_LEAD * templates.chance).all():
+    if mark.decoy_score > MAX_DECOY_SCORE or (templates.expected < _MIN_LEAD * templates.chance).all():
         raise InputError(
-            f"the example of {label!r} looks too much like the text and rules of any page to be recognised"
+            f"the example of {label!r} looks too much like the text, bars and holes of any page to be recognised"
         )
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from cnnap.device import Vocabulary
 from cnnap.spec.config import Config
 
-_FEATURES_PER_COLUMN = 1.5
+_FEATURES_PER_COLUMN = 6
 _CANDIDATES = 20_000
 
 

@@ -7,7 +7,6 @@ from cnnap.device import PartTable
 from cnnap.geometry import affine, turn
 from cnnap.marks import Floats, Parts
 from cnnap.recipes import Recipe
-from cnnap.search.groups import first_part
 from cnnap.spec.config import NEVER, MeshConfig
 from cnnap.training.accepts import Teacher
 from cnnap.training.shape import Shape
@@ -42,7 +41,9 @@ def learn_parts(teacher: Teacher, recipe: Recipe, shape: Shape, views: Views) ->
     start, keep = (np.where(present, np.ceil(level).clip(1), NEVER).astype(np.uint8) for level in levels)
     table = PartTable(np.packbits(accepts, axis=-1, bitorder="little"), start, keep)
 
-    middle = first_part(config) + (cells - 1) * spacing / 2
+    # Every part of a mark that is just where it was looked for takes the middle displacement.
+    first = mesh.pitch * (config.patch_lead + mesh.reach // 2 + 1) - 1 + teacher.centre
+    middle = first + (cells - 1) * spacing / 2
     linear, chance = turn(-angle) / views.scale, (accepts @ teacher.common) ** config.words.points
     weights = np.log((expected + 0.02) / (chance + 0.02)).clip(0)
-    return Parts(table, affine(linear, pivot - linear @ middle), expected, weights)
+    return Parts(table, affine(linear, pivot - linear @ middle), first, spacing, expected, weights)

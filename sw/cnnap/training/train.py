@@ -20,6 +20,7 @@ from cnnap.spec.presets import PRESETS
 from cnnap.training.accepts import Teacher
 from cnnap.training.background import Background
 from cnnap.training.checks import check_distinct, check_recognisable
+from cnnap.training.decoys import decoy_scores
 from cnnap.training.examples import prepare
 from cnnap.training.features import learn_features
 from cnnap.training.parts import largest_scale, learn_parts
@@ -27,6 +28,9 @@ from cnnap.training.shape import Shape
 from cnnap.training.templates import learn_templates, pose_angles
 from cnnap.training.views import Views, inkings
 from cnnap.training.vocabulary import shipped_vocabulary
+
+
+_LEAST_SHRINK = 0.75
 
 
 class _Lesson:
@@ -40,7 +44,9 @@ class _Lesson:
     def _views(self, sampling: Sampling, largest: float = np.inf) -> Views:
         scale = sampling.side / self._shape.side
         if not self._example.dpi_assumed or scale == np.inf:
-            scale = min(scale, sampling.max_dpi / self._example.dpi)
+            # A small mark is made smaller still, so that reduced copies of it stay below the top level.
+            roomy = max(sampling.easy_dpi / self._example.dpi, _LEAST_SHRINK * scale)
+            scale = min(scale, roomy, sampling.max_dpi / self._example.dpi)
         grey_bits = self._config.pyramid.grey_bits
         return Views(self._example, self._inked, min(scale, largest), sampling, grey_bits, self._rng)
 
@@ -61,7 +67,7 @@ class _Lesson:
 
 @lru_cache(2)
 def _background(vocabulary: Vocabulary) -> Background:
-    return Background(vocabulary, RECIPES[vocabulary.config.name].top_dpi)
+    return Background(vocabulary)
 
 
 def _learn(vocabulary: Vocabulary, wanted: list[tuple[Example, float]], seed: int) -> list[Mark]:
@@ -69,7 +75,11 @@ def _learn(vocabulary: Vocabulary, wanted: list[tuple[Example, float]], seed: in
     teacher = Teacher(vocabulary, background.common)
     marks = [_Lesson(vocabulary.config, example, rotate, seed).learn(teacher) for example, rotate in wanted]
     chances = background.chance([mark.templates for mark in marks])
-    return [replace(m, templates=replace(m.templates, chance=c)) for m, c in zip(marks, chances, strict=True)]
+    marks = [replace(m, templates=replace(m.templates, chance=c)) for m, c in zip(marks, chances, strict=True)]
+    if not vocabulary.config.mesh.evidence:  # where only labels vote, a group is all or nothing
+        return marks
+    decoys = decoy_scores(vocabulary, marks, background.tops)
+    return [replace(mark, decoy_score=score) for mark, score in zip(marks, decoys, strict=True)]
 
 
 def _read(examples: Mapping[str, Source | Sequence[Source]], dpi: float | Dpi | None) -> Iterator[Example]:

@@ -49,8 +49,8 @@ class Views:
     ) -> None:
         self.scale, self.sampling, self._solid = scale, sampling, 2**grey_bits - 1
         self._transparent, self._copies = (~example.cares).astype(np.float32), []
-        spreads = (_spread(len(inked), rng) for _ in range(4))
-        for ink, stretch, squash, skew, blur in zip(inked, *spreads, strict=True):
+        spreads = (_spread(len(inked), rng) for _ in range(6))
+        for ink, stretch, squash, skew, blur, x, y in zip(inked, *spreads, strict=True):
             full_size = np.array(ink.shape[::-1])
             size = np.ceil(full_size * min(scale * _OVERSAMPLE, 1)).astype(int)
             reduced = cv2.resize(ink, size.tolist(), interpolation=cv2.INTER_AREA)
@@ -58,7 +58,7 @@ class Views:
             soft = cv2.GaussianBlur(reduced, (0, 0), min(_OVERSAMPLE, 1 / scale) * sampling.softness * (1 + 0.4 * blur))
             to_mark = affine(np.diag(full_size / size), -full_size / 2)
             strays = np.diag([1, sampling.squash**squash]) * sampling.stretch**stretch @ turn(sampling.skew * skew)
-            self._copies.append((soft, to_mark, affine(strays * scale, rng.uniform(-0.5, 0.5, 2))))
+            self._copies.append((soft, to_mark, affine(strays * scale, sampling.shift * np.array([x, y]))))
 
     def draw(self, angle: float, pivot: Floats, target: Floats, size: tuple[int, int]) -> Drawing:
         """The point ``pivot`` of the mark goes to ``target``, and the copies stray about it."""
