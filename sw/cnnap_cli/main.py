@@ -1,6 +1,8 @@
 """Parses the command line, runs the command, and turns failures into a line and an exit status."""
 
 import argparse
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -19,6 +21,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # --jobs decides how many cores are used. These pools would only slow the start and hinder forking.
     for pool in ("OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"):
         os.environ.setdefault(pool, "1")
+    atexit.register(gc.freeze)  # Collecting Numba's objects on the way out is a quarter of a short search.
     arguments = parse(argv)
     try:
         with warnings.catch_warnings():

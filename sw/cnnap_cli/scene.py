@@ -25,13 +25,12 @@ _RED = (216, 27, 60)
 def draw_scene() -> tuple[dict[str, Page], Page, Truth]:
     """Examples by label, a letter that bears resized copies of them, and where the copies are."""
     logos = {label: draw_mark(seed) for seed, label in enumerate(_LABELS)}
-    ink = draw_letter(1)
+    ink = np.pad(draw_letter(1, height=1750), ((0, 450), (0, 0)))
     paste(ink, draw_mark(len(_LABELS)), *_STRANGER)
     marks = []
     for label, x, y, size in _COPIES:
         copy = np.where(cv2.resize(logos[label], None, fx=size, fy=size) > 127, np.uint8(255), np.uint8(0))
         height, width = copy.shape
-        ink[y - 20 : y + height + 20, x - 20 : x + width + 20] = 0
         paste(ink, copy, x, y)
         marks.append(Mark(label, (x, y, width, height)))
     rng = np.random.default_rng(0)

@@ -33,7 +33,7 @@ class Table:
 
     def row(self, found: "Detection") -> str:
         return self.cells(
-            found.file or "", found.page, found.label, found.box, f"{found.angle:.0f}", f"{found.score:.3f}"
+            found.file or "", found.page, found.label, found.box, str(round(found.angle)), f"{found.score:.3f}"
         )
 
     def cells(self, file: str, page: int, label: str, box: Iterable[float], angle: str, score: str) -> str:

@@ -44,7 +44,7 @@ def test_emulate_serves_until_ctrl_c(run, start):
 
 
 def test_export(run):
-    result = run("export", "-o", "core", "--board", "icebreaker")
+    result = run("export", "-o", "core", "--core", "memory")
     assert {".v", ".h"} <= {Path(line).suffix for line in result.out.splitlines() if Path(line).stat().st_size}
 
 

@@ -20,8 +20,10 @@ _LEAST_GRAIN = 12
 """Darkness, out of 255, that always counts as paper."""
 _LEAST_CONTRAST = 40
 """Ink is never stretched from a narrower range than this, or an empty page would show its stains."""
-_SOLID_SHARE = 0.6
-"""Ink this dark, as a share of the darkest on the page, is solid: a stamp is paler than the print beside it."""
+_SOLID_SHARE = 0.75
+"""Ink this dark, as a share of the darkest on the page, is solid."""
+_BLOCK = 16
+_MOST_GAIN = 5
 
 
 def to_raster(pixels: NDArray[Any]) -> Raster:
@@ -47,6 +49,7 @@ def to_raster(pixels: NDArray[Any]) -> Raster:
         rows = max(_BAND_PIXELS // pixels.shape[1], 1)
         for top in range(0, len(ink), rows):
             cv2.LUT(_darkness(pixels[top : top + rows], paper), curve, dst=ink[top : top + rows])
+    _strengthen_pale_marks(ink)
     if alpha is None:
         return Raster(ink, 255)
     opaque = alpha >= 128
@@ -118,3 +121,15 @@ def _curve(darkness: Bytes) -> Bytes:
     darkest = _quantile(inked, 0.95) if len(inked) else 255
     solid = max(_SOLID_SHARE * darkest, grain + _LEAST_CONTRAST)
     return np.asarray(np.interp(np.arange(256), (grain, solid), (0, 255)).round(), np.uint8)
+
+
+def _strengthen_pale_marks(ink: Bytes) -> None:
+    """Scales ink by the strongest near it. A steeper curve would also lift a pale stamp, but clog fine black print."""
+    step = _BLOCK // 2
+    peaks = cv2.dilate(ink[::2, ::2], np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
+    if not ((peaks > 0) & (peaks < 255)).any():
+        return
+    nearby = cv2.blur(cv2.dilate(peaks, np.ones((5, 5), np.uint8)), (3, 3))
+    unit = 255 // _MOST_GAIN
+    gains = np.rint(unit * 255 / np.maximum(nearby, unit)).astype(np.uint8)
+    cv2.multiply(ink, cv2.resize(gains, ink.shape[::-1]), dst=ink, scale=1 / unit)

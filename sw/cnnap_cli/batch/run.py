@@ -1,5 +1,7 @@
 """One search of many files, with its account of what was read."""
 
+import ctypes
+import sys
 import time
 from collections import Counter
 from collections.abc import Generator, Iterable
@@ -13,6 +15,14 @@ from cnnap_cli.console import count, note, some
 
 _CPU_CHUNK = 8
 """Pages a message: on the cpu device, one page is too little to be worth sending."""
+
+
+def _keep_freed_memory() -> None:
+    """glibc would hand each page's buffers back to the kernel, and fault them in again for the next."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        trim_threshold, mmap_threshold = -1, -3
+        mallopt(trim_threshold, 128 << 20)
+        mallopt(mmap_threshold, 32 << 20)
 
 
 class Run:
@@ -34,6 +44,7 @@ class Run:
         """The pages that could be read, in order. Close the generator to stop the workers."""
         for problem in self.problems:
             note(problem)
+        _keep_freed_memory()
         with ExitStack() as stack:
             searcher = stack.enter_context(closing(Searcher(self._model, self._settings)))
             on_cpu = self._settings.device == "cpu"

@@ -3,7 +3,9 @@
 import argparse
 from pathlib import Path
 
-from cnnap.spec.boards import BOARDS
+from cnnap.errors import CnnapError
+from cnnap.spec.core import core_for
+from cnnap.spec.presets import PRESETS
 from cnnap_cli.console import printable, write_line
 
 
@@ -12,13 +14,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "-o", "--output", type=Path, default=Path("build/export"), metavar="DIR", help="default: %(default)s"
     )
     parser.add_argument(
-        "--board", choices=list(BOARDS), default="ulx3s-85f", help="whose core to write (default: %(default)s)"
+        "--core",
+        choices=[*PRESETS, "memory"],
+        default="document",
+        help="a preset's recogniser, or the general associative memory alone (default: %(default)s)",
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from cnnap_hw.export import export
+    from cnnap_hw.export import ExportError, export
 
-    for path in export(BOARDS[arguments.board].core, arguments.output):
+    try:
+        paths = export(core_for(PRESETS.get(arguments.core)), arguments.output)
+    except ExportError as error:
+        raise CnnapError(str(error)) from error
+    for path in paths:
         write_line(printable(str(path)))
     return 0

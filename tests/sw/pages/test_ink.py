@@ -32,9 +32,15 @@ def test_paper_is_zero_and_ink_is_strong_however_much_there_is(paper, colour, sh
 
 
 def test_a_pale_stamp_is_strong_beside_black_print(ink):
-    pixels = coloured(ink, WHITE, (0, 0, 0))
-    pixels[:15] = 130, 140, 220
-    assert read(pixels).ink[:15].min() > 170
+    page = read(np.vstack([coloured(ink, WHITE, (0, 0, 0)), coloured(ink, WHITE, (170, 180, 230))]))
+    assert np.array_equal(page.ink > 0, np.vstack([ink, ink]) > 0)
+    assert page.ink[-300:][ink[-300:] > 0].min() > 240
+
+
+def test_the_soft_edges_of_black_print_stay_soft():
+    pixels = np.full((64, 64), 255, np.uint8)
+    pixels[:, 30:34] = 190, 0, 0, 190
+    assert 50 < read(pixels).ink[32, 30] < 100
 
 
 def test_a_white_border_does_not_turn_tinted_paper_into_ink(ink):
