@@ -66,15 +66,18 @@ class CpuDevice(Device):
         return [self._scan(vocabulary, banks, lowest, top) for top in tops]
 
     def _scan(self, vocabulary: Vocabulary, banks: Sequence[Bank], lowest: NDArray[np.int64], top: Pixels) -> Peaks:
-        floors, found = lowest.min(0, initial=NEVER).tolist(), [np.zeros((0, len(PEAK)), np.uint32)]
-        for level, words in _load(vocabulary).page_words(top, [floor != NEVER for floor in floors]):
-            accumulator = Accumulator(vocabulary.config, words, floors[level])
-            for number, bank in enumerate(banks):
-                if lowest[number, level] != NEVER:
-                    cells = accumulator.labelled_cells(_load_bank(vocabulary, bank), bank.floors[level])
-                    found.append(find_peaks(cells, words.shape[0], words.shape[1], bank.min_strength, number, level))
-        peaks = np.concatenate(found)
-        return peaks[np.argsort(peaks[:, 0], kind="stable")].view(PEAK)[:, 0]
+        config, floors = vocabulary.config, lowest.min(0, initial=NEVER).tolist()
+        levels = _load(vocabulary).page_words(top, [floor != NEVER for floor in floors])
+        accumulators = [(level, Accumulator(config, words, floors[level])) for level, words in levels]
+        found = [np.zeros((0, len(PEAK)), np.uint32)]
+        for number, bank in enumerate(banks):  # outermost, so that each is fetched into the cache once
+            rows = _load_bank(vocabulary, bank)
+            for level, accumulator in accumulators:
+                if lowest[number, level] != NEVER and len(
+                    cells := accumulator.labelled_cells(rows, bank.floors[level])
+                ):
+                    found.append(find_peaks(cells, *accumulator.shape[:2], bank.min_strength, number, level))
+        return np.concatenate(found).view(PEAK)[:, 0]
 
     def words(self, vocabulary: Vocabulary, top: Pixels, levels: int) -> list[Words]:
         return [words for _, words in _load(vocabulary).page_words(top, [True] * levels)]

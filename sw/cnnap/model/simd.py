@@ -137,5 +137,21 @@ class Buffer:
         return self._builder.bitcast(self._builder.gep(self._pointer, [_raw_index(index)]), kind.as_pointer())
 
 
+def repeat(state: list[Value], body: Callable[[list[Value]], tuple[list[Value], Value]]) -> list[Value]:
+    """A do-while loop whose state stays in registers. ``body`` returns the new state, and whether to go on."""
+    builder = state[0].builder
+    before, inside, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
+    builder.branch(inside)
+    builder.position_at_end(inside)
+    carried = [builder.phi(value.raw.type) for value in state]
+    updated, again = body([Value(builder, phi) for phi in carried])
+    for phi, first, later in zip(carried, state, updated, strict=True):
+        phi.add_incoming(first.raw, before)
+        phi.add_incoming(later.raw, builder.block)
+    builder.cbranch(again.raw, inside, after)
+    builder.position_at_end(after)
+    return updated
+
+
 def _raw_index(index: Operand) -> Any:
     return index.raw if isinstance(index, Value) else ir.Constant(_INDEX, index)

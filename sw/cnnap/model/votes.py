@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cnnap.model.jit import aligned, constant, kernel, step
-from cnnap.model.simd import Buffer, Value
+from cnnap.model.simd import Buffer, Value, repeat
 from cnnap.model.sums import sum_rows
 from cnnap.model.threshold import n_point
 from cnnap.model.words import Words
@@ -48,23 +48,30 @@ def _restart(config: Config, accumulator: Buffer, start: Buffer) -> None:
 
 @step
 def _accumulate(
-    config: Config, cmm: Buffer, words: Buffer, cell: Value, stride: Value, accumulator: Buffer, start: Buffer
+    config: Config, cmm: Buffer, words: Buffer, cell: Value, end: Value, stride: Value, state: Buffer, start: Buffer
 ) -> Value:
-    """Takes in the column of words below ``cell``. Returns the planes whose finished votes pass their floors."""
+    """Takes in the columns of words below ``cell`` and those after it, until a plane passes its floor or at ``end``.
+
+    Returns the first cell not taken.
+    """
     lanes, depth, points = _lanes(config), _depth(config), config.words.points
+    starts = [start.load(n * lanes, lanes) for n in range(depth)]
 
-    def recall(row: int) -> Value:
+    def recall(cell: Value, row: int) -> Value:
         code = (words[(cell + stride * row) * points + point] for point in range(points))
-        return reduce(and_, (cmm.load((column + row * config.words.columns) * lanes, lanes) for column in code))
+        return reduce(and_, (cmm.load(offset + row * config.words.columns * lanes, lanes) for offset in code))
 
-    moved = [
-        start.load(n * lanes, lanes).shuffled(range(lanes - 1, 2 * lanes - 1), accumulator.load(n * lanes, lanes))
-        for n in range(depth)
-    ]
-    slices = sum_rows([recall(row) for row in range(config.votes.rows)], moved, depth)
+    def take(carried: list[Value]) -> tuple[list[Value], Value]:
+        cell, *slices = carried
+        moved = [new.shuffled(range(lanes - 1, 2 * lanes - 1), old) for new, old in zip(starts, slices, strict=True)]
+        slices = sum_rows([recall(cell, row) for row in range(config.votes.rows)], moved, depth)
+        finished = slices[-1].like([-(lane == config.votes.columns - 1) for lane in range(lanes)])
+        return [cell + 1, *slices], (end > cell + 1) & ~(slices[-1] & finished).any()
+
+    cell, *slices = repeat([cell] + [state.load(n * lanes, lanes) for n in range(depth)], take)
     for n, bits in enumerate(slices):
-        accumulator[n * lanes] = bits
-    return slices[-1].lane(config.votes.columns - 1)
+        state[n * lanes] = bits
+    return cell
 
 
 @step
@@ -112,7 +119,7 @@ def busy_spans(padded: Words, rows: int, columns: int, floor: int) -> Spans:
 
 @cache
 def _compile(config: Config) -> Callable[..., int]:
-    key, depth, grid_columns = constant(config), _depth(config), config.votes.columns
+    key, lanes, depth, grid_columns = constant(config), _lanes(config), _depth(config), config.votes.columns
     planes, points, subtract_rival = config.votes.planes, config.votes.points, config.votes.subtract_rival
 
     @kernel
@@ -121,7 +128,6 @@ def _compile(config: Config) -> Callable[..., int]:
         padded: Words,
         spans: Spans,
         floors: NDArray[np.uint8],
-        scratch: NDArray[np.uint32],
         cells: Cells,
         votes: NDArray[np.uint16],
     ) -> int:
@@ -129,21 +135,25 @@ def _compile(config: Config) -> Callable[..., int]:
 
         ``votes`` takes each plane's excess: cell by cell, or if it has one cell, the most. It may be empty.
         """
-        start, accumulator, searched, count = scratch[0], scratch[1], 0, 0
-        start[:] = 0
+        start, accumulator = np.zeros((depth, lanes), np.uint32), np.empty((depth, lanes), np.uint32)
+        searched = count = 0
         for plane in range(planes):
             if floors[plane] != NEVER:
                 searched |= 1 << plane
                 for n in range(depth):
-                    start[n] |= np.uint32((((1 << (depth - 1)) - 1 - floors[plane]) >> n & 1) << plane)
+                    start[n, -1] |= np.uint32((((1 << (depth - 1)) - 1 - floors[plane]) >> n & 1) << plane)
+        for n in range(depth):
+            start[n] = start[n, -1]
         all_excess, winners, stride = np.empty(32, np.uint16), np.empty(planes, np.bool_), padded.shape[1]
         excess = all_excess[:planes]
         for span in range(len(spans)):
             y, first, end = spans[span, 0], spans[span, 1], spans[span, 2]
             _restart(key, accumulator, start)
-            for x in range(first - grid_columns + 1, end):
-                cell = y * stride + x + grid_columns - 1
-                passed = _accumulate(key, cmm, padded, cell, stride, accumulator, start) & searched
+            origin = y * stride + grid_columns - 1
+            cell = origin + first - grid_columns + 1
+            while cell < origin + end:
+                cell = _accumulate(key, cmm, padded, cell, origin + end, stride, accumulator, start)
+                x, passed = cell - 1 - origin, accumulator[depth - 1, grid_columns - 1] & searched
                 if passed == 0 or x < first:
                     continue
                 _read_excess(key, accumulator, passed, all_excess)
@@ -167,19 +177,19 @@ class Accumulator:
 
     def __init__(self, config: Config, words: Words, lowest_floor: int) -> None:
         grid, (height, width, points) = config.votes, words.shape
-        self._accumulate, self._shape = _compile(config), (height, width, grid.planes)
+        self._accumulate, self.shape = _compile(config), (height, width, grid.planes)
+        # Each word is kept as the offset of its row, with blanks above and to the left for the grid to hang over.
         self._padded = np.zeros((height + grid.rows - 1, width + grid.columns - 1, points), np.uint16)
-        self._padded[grid.rows - 1 :, grid.columns - 1 :] = words
+        np.multiply(words, _lanes(config), out=self._padded[grid.rows - 1 :, grid.columns - 1 :])
         self._spans = busy_spans(self._padded, grid.rows, grid.columns, lowest_floor)
-        self._scratch = aligned(np.empty((2, _depth(config), _lanes(config)), np.uint32))
 
     def labelled_cells(self, cmm: NDArray[np.uint32], floors: NDArray[np.uint8]) -> Cells:
         """The cells where a plane passes its floor."""
         return self._run(cmm, floors, np.zeros((0, 0, 0), np.uint16))
 
     def votes(self, cmm: NDArray[np.uint32]) -> NDArray[np.uint16]:
-        votes = np.zeros(self._shape, np.uint16)
-        self._run(cmm, np.zeros(self._shape[2], np.uint8), votes)
+        votes = np.zeros(self.shape, np.uint16)
+        self._run(cmm, np.zeros(self.shape[2], np.uint8), votes)
         return votes
 
     def most_votes(self, cmm: NDArray[np.uint32], floors: NDArray[np.uint8]) -> NDArray[np.uint16]:
@@ -189,5 +199,5 @@ class Accumulator:
         return np.asarray(excess[0, 0] + floors)
 
     def _run(self, cmm: NDArray[np.uint32], floors: NDArray[np.uint8], votes: NDArray[np.uint16]) -> Cells:
-        cells = np.empty((self._shape[0] * self._shape[1], 4), np.int64)
-        return cells[: self._accumulate(cmm, self._padded, self._spans, floors, self._scratch, cells, votes)]
+        cells = np.empty((self.shape[0] * self.shape[1], 4), np.int64)
+        return cells[: self._accumulate(cmm, self._padded, self._spans, floors, cells, votes)]

@@ -33,11 +33,12 @@ class Match:
     @cached_property
     def bounds(self) -> list[float]:
         """Left, top, right and bottom."""
-        return [*self.outline.min(0).tolist(), *self.outline.max(0).tolist()]
+        xs, ys = self.outline.T.tolist()
+        return [min(xs), min(ys), max(xs), max(ys)]
 
     def detection(self, page: Page, top_dpi: float) -> Detection:
         corners = np.rint(np.array(self.bounds).reshape(2, 2) * page.dpi / top_dpi).clip(0, page.ink.shape[::-1])
         left, top, right, bottom = corners.astype(int).ravel().tolist()
         angle = round(float(angle_of(self.pose)), 1) + 0.0  # adding zero turns -0.0 into 0.0
         box = Box(left, top, right - left, bottom - top)
-        return Detection(page.file, page.number, self.mark.example.label, box, angle, round(self.score, 4))
+        return Detection(page.file, page.number, self.mark.example.label, box, angle, self.score)

@@ -60,7 +60,7 @@ def distinct(marks: Sequence[Mark], ranking: Ranking) -> Iterator[Match]:
         )
         _distinct(numbers, places, first, kept)
         for n in first + np.flatnonzero(kept[first:end]):
-            yield Match(marks[numbers[n]], poses[n], float(scores[n]))
+            yield Match(marks[numbers[n]], poses[n], round(float(scores[n]), 4))
         first = end
 
 
@@ -71,7 +71,8 @@ def rank_peaks(scope: Scope, pitch: int, scans: Sequence[tuple[Piece, Peaks]]) -
     peaks = np.concatenate([peaks for _, peaks in scans])
     origins = np.repeat([(*piece.corner, piece.levels.start) for piece, _ in scans], [len(p) for _, p in scans], axis=0)
     templates = scope.templates(peaks["bank"], peaks["code"])
-    scores = np.where(templates >= 0, peaks["strength"] / scope.expected[templates], 0)
+    strengths = peaks["strength"] + (scope.floors - scope.zeros)[templates]
+    scores = np.where(templates >= 0, strengths / scope.expected[templates], 0).clip(0)
     order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
     peaks, origins, templates = peaks[order], origins[order], templates[order]
 

@@ -20,6 +20,7 @@ Sizes = tuple[float, float]
 
 DEFAULT_SIZES = (0.5, 2.0)
 MAX_LEVELS = 32
+_CROWDING, _MAX_CROWDING = 0.02, 0.1  # of the expected votes, for each doubling of the banks
 
 
 def mark_levels(config: Config, mark: Mark, sizes: Sizes | None) -> range:
@@ -52,7 +53,11 @@ class Scope:
         self.expected = np.concatenate([templates.expected for templates in self._templates]).clip(1)
         self.per_bank = config.votes.planes // config.votes.points
         chance = np.concatenate([templates.chance for templates in self._templates])
-        self.floors = np.rint(chance - RECIPES[config.name].allowance * self.expected).clip(0, NEVER - 1)
+        self.zeros = chance - RECIPES[config.name].allowance * self.expected
+        """The votes that score nothing."""
+        # The more templates there are, the better a peak must be for the mesh to get round to it.
+        crowding = min(_CROWDING * math.log2(max(len(chance) / self.per_bank, 1)), _MAX_CROWDING)
+        self.floors = np.rint(self.zeros + crowding * self.expected).clip(0, NEVER - 1)
         self._banks: dict[range, list[Bank]] = {}
 
     @cached_property

@@ -43,7 +43,7 @@ class Search:
         threshold, found = self.threshold(method), []
         lowest = threshold if min_score is None else min_score
         for page, matches in zip(pages, self.matches(pages, device, method, min(lowest, threshold)), strict=True):
-            detections = (match.detection(page, self._recipe.top_dpi) for match in suppress(matches, threshold))
+            detections = (match.detection(page, self._recipe.top_dpi) for match in suppress(matches, threshold, lowest))
             found.append([each for each in detections if each.score >= lowest and each.box.width and each.box.height])
         return found
 

@@ -1,6 +1,8 @@
 """Leaves one match for each thing on the page."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import product
 
 import cv2
 import numpy as np
@@ -8,6 +10,7 @@ import numpy as np
 from cnnap.geometry import apply
 from cnnap.search.match import Match
 
+_SQUARE = 128
 _OVERLAP = 0.5  # of the smaller outline
 _NESTED = 0.75  # of the larger outline
 _OWN_SUPPORT = 0.3  # of the parts outside a nested mark
@@ -18,24 +21,30 @@ def shared_area(first: Match, second: Match) -> float:
     return max(cv2.intersectConvexConvex(first.outline, second.outline)[0], 0.0)
 
 
+def _squares(match: Match) -> Iterator[tuple[int, int]]:
+    """The squares of the page that a match may touch. Filing by these keeps crowded pages from taking quadratic time."""
+    left, top, right, bottom = (int(edge // _SQUARE) for edge in match.bounds)
+    return product(range(left, right + 1), range(top, bottom + 1))
+
+
 class Claims:
     """The parts of a page that matches have accounted for."""
 
     def __init__(self) -> None:
         self.matches: list[Match] = []
-        self._bounds = np.empty((0, 4))
+        self._squares = defaultdict[tuple[int, int], list[Match]](list)
 
     def add(self, match: Match) -> None:
         self.matches.append(match)
-        self._bounds = np.vstack([self._bounds, match.bounds])
+        for square in _squares(match):
+            self._squares[square].append(match)
 
     def rivals(self, match: Match) -> list[Match]:
         """Those that claim much of the same ink."""
         if not self.matches:
             return []
-        touching = ((self._bounds[:, :2] < match.bounds[2:]) & (self._bounds[:, 2:] > match.bounds[:2])).all(1)
-        others = (self.matches[n] for n in np.flatnonzero(touching))
-        return [other for other in others if shared_area(match, other) > _OVERLAP * min(match.area, other.area)]
+        near = dict.fromkeys(other for square in _squares(match) for other in self._squares.get(square, ()))
+        return [other for other in near if shared_area(match, other) > _OVERLAP * min(match.area, other.area)]
 
 
 def _rests_on(whole: Match, part: Match) -> bool:
@@ -48,14 +57,17 @@ def _rests_on(whole: Match, part: Match) -> bool:
     return bool(weights[outside & whole.members.ravel()].sum() < _OWN_SUPPORT * weights[outside].sum())
 
 
-def suppress(matches: Sequence[Match], threshold: float) -> list[Match]:
-    """The survivors, best first. Above ``threshold``, the match that explains most ink wins: a whole beats its part."""
+def suppress(matches: Sequence[Match], threshold: float, lowest: float) -> list[Match]:
+    """The survivors, best first, down to the score ``lowest`` at least.
+
+    Above ``threshold``, the match that explains most ink wins, so a whole beats its part.
+    """
     plausible, claims = Claims(), Claims()
     for match in matches:
         if match.members is not None and match.score >= _CHANCE * threshold:
             plausible.add(match)
     doubtful, wholes = (
-        [match for match in matches if match.score < threshold],
+        [match for match in matches if lowest <= match.score < threshold],
         [
             match
             for match in matches

@@ -2,15 +2,15 @@
 
 import math
 from collections.abc import Iterator
-from functools import cache
 from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
 
 from cnnap.device import Pixels
-from cnnap.geometry import scale_of, warp
+from cnnap.geometry import warp
 from cnnap.marks import Floats
+from cnnap.model.jit import kernel
 from cnnap.pages import Page
 from cnnap.recipes import RECIPES
 from cnnap.search.resample import Ink, resample
@@ -30,13 +30,13 @@ class Piece(NamedTuple):
     """Where its first pixel lies in the first of those levels, as (x, y)."""
 
 
-@cache
-def _quantiser(bits: int) -> Ink:
-    return np.rint(np.arange(256) * (2**bits - 1) / 255).astype(np.uint8)
-
-
+@kernel
 def _quantise(ink: Ink, bits: int) -> Pixels:
-    return cast(Pixels, cv2.LUT(ink, _quantiser(bits)))
+    pixels, solid = np.empty_like(ink), np.uint16((1 << bits) - 1)
+    source, target = ink.reshape(-1), pixels.reshape(-1)
+    for n in range(len(source)):
+        target[n] = np.uint16(source[n] * solid + 128 + (solid >> 1)) >> 8
+    return pixels
 
 
 class TopLevel:
@@ -68,7 +68,9 @@ class TopLevel:
 
     def patch(self, to_top: Floats, shape: tuple[int, int]) -> Pixels:
         """The pixels for the mesh, given where each lies on the top level."""
-        halvings = max(math.floor(math.log2(scale_of(to_top) / 0.75)), 0)
+        # Interpolation alone would miss thin lines where it shrinks by more than half as much again.
+        (a, b, _), (c, d, _), _ = to_top.tolist()
+        halvings = max(math.floor(math.log2(math.sqrt(abs(a * d - b * c)) / 0.75)), 0)
         while len(self._halved) <= halvings:
             ink = np.pad(self._halved[-1], (0, 1)) if min(self._halved[-1].shape) < 2 else self._halved[-1]
             even = ink[: ink.shape[0] & ~1, : ink.shape[1] & ~1]

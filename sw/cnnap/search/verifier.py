@@ -26,12 +26,18 @@ def _distortion(pose: Floats) -> float:
     return math.hypot(a - d, b + c) / math.hypot(a + d, b - c)
 
 
+def _movement(parts: Parts, group: Group) -> float:
+    height, width = (parts.first + parts.spacing * count for count in parts.expected.shape)
+    corners = np.array([[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]])
+    return float(np.abs(group.correction @ corners - corners).max())
+
+
 def _against_decoys(score: float, decoy_score: float) -> float:
     """Marks that resemble text or solid shapes must do better to earn the same score."""
     decoy_score = min(max(decoy_score, USUAL_DECOY_SCORE), MAX_DECOY_SCORE)
     if score < decoy_score:
-        return score * USUAL_DECOY_SCORE / decoy_score
-    return 1 - (1 - score) * (1 - USUAL_DECOY_SCORE) / (1 - decoy_score)
+        return round(score * USUAL_DECOY_SCORE / decoy_score, 4)
+    return round(1 - (1 - score) * (1 - USUAL_DECOY_SCORE) / (1 - decoy_score), 4)
 
 
 class Verifier:
@@ -48,8 +54,6 @@ class Verifier:
     def check(self, proposal: Match) -> Match:
         """Relaxes the mark's parts, and again at the corrected pose for as long as that helps."""
         mark, best = proposal.mark, Match(proposal.mark, proposal.pose, 0.0)
-        height, width = self._vocabulary.config.patch_shape(*mark.fine.expected.shape)
-        corners = np.array([[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]])
         for _ in range(_PASSES):
             [group] = self.relax(mark.fine, [best.pose])
             pose, score = (
@@ -59,8 +63,7 @@ class Verifier:
             if score <= best.score or _distortion(pose) > _MAX_DISTORTION:
                 break
             best = Match(mark, pose, score, group.members)
-            settled = np.abs(group.correction @ corners - corners).max() < _SETTLED
-            if settled or not _WORTH_ANOTHER * self._threshold <= score < _CERTAIN:
+            if not _WORTH_ANOTHER * self._threshold <= score < _CERTAIN or _movement(mark.fine, group) < _SETTLED:
                 break
         return best
 

@@ -153,8 +153,8 @@ class Config:
     def patch_shape(self, rows: int, columns: int) -> tuple[int, int]:
         """Height and width of the patch for a table of rows x columns parts."""
         mesh = self.mesh
-        height, width = (mesh.pitch * (self.patch_lead + mesh.step * (n - 1) + mesh.reach) for n in (rows, columns))
-        return height, round_up(width, BEAT)
+        spacing, rest = mesh.pitch * mesh.step, mesh.pitch * (self.patch_lead + mesh.reach - mesh.step)
+        return spacing * rows + rest, round_up(spacing * columns + rest, BEAT)
 
     @property
     def fingerprint(self) -> int:
