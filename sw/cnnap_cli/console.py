@@ -30,6 +30,11 @@ def note(message: str) -> None:
         sys.stderr.write(f"cnnap: {printable(message)}\n")
 
 
+def note_strays(strays: list[str]) -> None:
+    if strays:
+        note(f"passed over {count(len(strays), 'file')} not named like an image or a PDF: {some(strays)}")
+
+
 def write_line(line: str = "") -> None:
     """Unbuffered, so that a reader sees it at once. If the disk fills, the part that was written is taken back."""
     data = f"{line}\n".encode(sys.stdout.encoding, "backslashreplace")

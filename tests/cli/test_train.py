@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -12,11 +13,20 @@ def test_labels_come_from_stems_and_sub_folders(run):
     Path("new/Société X").mkdir(parents=True)
     Path("new/notes.txt").touch()
     bilevel(draw_mark(1)).save("new/Société X/screenshot.PNG")
-    result = run("train", "new", "examples/acme.png", "-o", "new.cnnap", "--radius", 1)
+    result = run("train", "new", "examples/acme.png", "-o", "new.cnnap")
     assert result.status == 0 and "2 labels" in result.out
     assert "warning" in result.err and "--dpi" in result.err
-    assert cnnap.load("new.cnnap").config.mesh.radius == 1
+    assert "new/notes.txt" in result.err
     assert [line["label"] for line in run("find", "new.cnnap", "scans", "--json").lines] == ["acme", "Société X"]
+
+
+def test_an_unreadable_example_leaves_the_others(run):
+    Path("broken.png").write_text("not an image")
+    result = run("train", "broken.png", "examples/acme.png", "-o", "new.cnnap", "--dpi", 100, "--rotate", 90)
+    assert result.status == 1 and "broken.png" in result.err and result.err.count("\n") == 1
+    sideways = np.rot90(255 - np.pad(draw_mark(0), 100))
+    [found] = cnnap.load("new.cnnap").find(sideways, dpi=100, sizes=(0.8, 1.25))
+    assert (found.label, found.angle) == ("acme", pytest.approx(90, abs=5))
 
 
 def test_add_needs_no_old_examples(run):
@@ -47,7 +57,7 @@ def test_a_forgotten_add_loses_nothing(run):
         ("examples -o logos.cnnap --radius 30", 2, "radius"),
         ("examples -o absent.cnnap --add", 1, "absent.cnnap"),
         ("examples/acme.png blank.png -o logos.cnnap", 1, "blank.png"),
-        ("examples/acme.png absent.png -o logos.cnnap", 1, "absent.png"),
+        ("absent.png -o logos.cnnap", 1, "absent.png"),
     ],
 )
 def test_a_refusal_changes_nothing(run, words, status, named):

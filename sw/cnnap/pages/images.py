@@ -1,6 +1,8 @@
 """Pillow's images and NumPy's arrays, and the files that hold one image."""
 
+import struct
 import threading
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -48,7 +50,9 @@ def from_image(image: Image.Image) -> Raster:
     # Pillow turns a TIFF as it loads it and drops the tag, but leaves the resolution as it was stored.
     turned = tags.get(ExifTags.Base.Orientation, 1) in (5, 6, 7, 8)
     image.load()
-    orientation = image.getexif().get(ExifTags.Base.Orientation)
+    orientation = None
+    with suppress(SyntaxError, struct.error):  # A viewer shows an image whose Exif is damaged.
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
     dpi = _tagged_dpi(image)
     if dpi and turned and orientation is None:
         dpi = dpi[1], dpi[0]

@@ -11,7 +11,7 @@ from cnnap import Model
 from cnnap.pages.folders import Listing
 from cnnap_cli.batch.progress import Progress, open_progress
 from cnnap_cli.batch.searcher import Outcome, Searcher, Settings
-from cnnap_cli.console import count, note, some
+from cnnap_cli.console import count, note, note_strays, some
 
 _CPU_CHUNK = 8
 """Pages a message: on the cpu device, one page is too little to be worth sending."""
@@ -61,8 +61,7 @@ class Run:
                 chunk = _CPU_CHUNK if on_cpu else searcher.batch
                 outcomes = search_in_workers(self._model, self._settings, tasks, self._jobs, chunk)
                 yield from self._account(stack.enter_context(closing(outcomes)), start)
-        if strays := self._listing.strays:
-            note(f"passed over {count(len(strays), 'file')} not named like an image or a PDF: {some(strays)}")
+        note_strays(self._listing.strays)
         if self._assumed:
             files = some(f"{dpi} dpi for {file}" for file, dpi in self._assumed.items())
             note(f"no usable resolution was stated, so assumed {files}; --dpi sets it")

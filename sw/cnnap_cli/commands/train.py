@@ -2,19 +2,19 @@
 
 import argparse
 import shutil
-from itertools import chain
 from itertools import count as numbers
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from cnnap.errors import ModelError
+from cnnap.errors import InputError, ModelError
 from cnnap.spec.presets import PRESETS
-from cnnap_cli.console import count, note, printable, some, write_line
+from cnnap_cli.console import count, note, note_strays, printable, some, write_line
 from cnnap_cli.options import UsageError, add_dpi, add_seed, between
 from cnnap_cli.outputs import check_output
 
 if TYPE_CHECKING:
     from cnnap import Model
+    from cnnap.pages import Dpi, Page
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,11 +41,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from cnnap import load, train
-    from cnnap.pages import list_examples
+    from cnnap.pages import list_examples, list_pages
 
     path: Path = arguments.output
-    examples = list_examples(arguments.examples)
-    check_output("-o", path, chain.from_iterable(examples.values()), is_model=True)
+    listing = list_pages(arguments.examples)
+    check_output("-o", path, listing.files, is_model=True)
     base = load(path) if arguments.add else None
     preset = arguments.preset or (base.config.name if base else "document")
     if base and preset != base.config.name:
@@ -56,12 +56,15 @@ def run(arguments: argparse.Namespace) -> int:
         except ValueError as error:
             raise UsageError(str(error)) from error
 
+    note_strays(listing.strays)
+    examples, all_read = _read(list_examples(arguments.examples), arguments.dpi)
+    if not examples:
+        return 1
     model = train(
         examples,
         preset=preset,
         rotate=min(arguments.rotate, 180),
         seed=arguments.seed,
-        dpi=arguments.dpi,
         radius=arguments.radius,
         base=base,
     )
@@ -70,7 +73,23 @@ def run(arguments: argparse.Namespace) -> int:
     else:
         model.save(path)
     write_line(f"{printable(str(path))}: {count(len(model.labels), 'label')}, {model.fill:.1%} of the memory set")
-    return 0
+    return 0 if all_read else 1
+
+
+def _read(files: dict[str, list[str]], dpi: "Dpi | None") -> tuple[dict[str, list["Page"]], bool]:
+    """The examples that can be read, and whether that is all of them."""
+    from cnnap.pages import read_pages
+
+    examples: dict[str, list[Page]] = {}
+    all_read = True
+    for label, names in files.items():
+        for name in names:
+            try:
+                examples[label] = [*examples.get(label, ()), *read_pages(name, dpi)]
+            except InputError as error:
+                note(str(error))
+                all_read = False
+    return examples, all_read
 
 
 def _loss(path: Path, model: "Model") -> str | None:

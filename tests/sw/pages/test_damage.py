@@ -59,6 +59,11 @@ def test_directories_in_a_loop_end(tmp_path, ink):
     assert len(list(read_pages(path))) == 1
 
 
+def test_damaged_exif_is_no_reason_to_refuse(tmp_path, ink):
+    Image.fromarray(255 - ink).save(tmp_path / "a.png", exif=b"Exif\0\0rubbish!")
+    assert np.array_equal(next(read_pages(tmp_path / "a.png")).ink, ink)
+
+
 def test_what_is_no_image(tmp_path):
     (tmp_path / "empty.tif").touch()
     (tmp_path / "text.png").write_text("Dear Sir,\n")
