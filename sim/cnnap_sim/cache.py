@@ -50,18 +50,20 @@ def library_for(recipe: Recipe) -> Path:
         _texts([*_SHIMS.iterdir(), _HERE / "engines.py", _HERE / "tools.py"]),
     )
     gateware = [path for package in (cnnap_hw, cnnap.spec) for path in Path(package.__path__[0]).rglob("*.py")]
-    source = _digest([toolchain, recipe.parameters, version("amaranth")], _texts([*gateware, _HERE / "designs.py"]))
+    gateware.append(_HERE / "designs.py")
+    source = _digest([toolchain, recipe.parameters, version("amaranth")], _texts(gateware))
     folder = cache_folder()
     index = folder / f"{source}.index"
     try:
-        if index.exists() and (library := folder / index.read_text()).is_file():
+        if _unedited(gateware) and index.exists() and (library := folder / index.read_text()).is_file():
             return library
         folder.mkdir(parents=True, exist_ok=True)
         _say(f"Preparing the simulator of {recipe.title}.")
         with TemporaryDirectory(dir=folder, prefix="build-") as scratch:
             library = _build(recipe, toolchain, Path(scratch))
-            (Path(scratch) / "index").write_text(library.name)
-            (Path(scratch) / "index").replace(index)
+            if _unedited(gateware):
+                (Path(scratch) / "index").write_text(library.name)
+                (Path(scratch) / "index").replace(index)
     except Timeout as error:
         raise DeviceError(f"another process has held {error.lock_file} for too long") from error
     except OSError as error:
@@ -89,6 +91,11 @@ def _build(recipe: Recipe, toolchain: str, scratch: Path) -> Path:
             (scratch / "simulator.so").replace(library)
     _say(f"  Built in {time.monotonic() - started:.0f} s.")
     return library
+
+
+def _unedited(paths: Iterable[Path]) -> bool:
+    """After an edit, the files no longer say what this process would elaborate."""
+    return all(path.exists() and path.stat().st_mtime < cnnap.spec.IMPORTED_AT for path in paths)
 
 
 def _texts(paths: Iterable[Path]) -> list[str]:

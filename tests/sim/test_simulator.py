@@ -1,4 +1,5 @@
 import _thread
+import math
 import random
 import re
 import shutil
@@ -135,6 +136,7 @@ def test_logic_that_needs_several_passes_settles_before_the_clock():
 
 def test_a_design_is_built_once_and_a_failed_build_leaves_nothing(tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("CNNAP_CACHE", str(tmp_path / "my cache"))
+    monkeypatch.setattr(cnnap.spec, "IMPORTED_AT", math.inf)
     rtlil = bus_rtlil(Deaf())
     recipe = replace(recipe_for(Deaf), elaborate=lambda: rtlil)
 
@@ -157,3 +159,10 @@ def test_a_design_is_built_once_and_a_failed_build_leaves_nothing(tmp_path, monk
     assert capsys.readouterr().err == ""
     assert cache.library_for(replace(recipe, parameters="other, but the same RTLIL")) == library
     assert "Compiling" not in capsys.readouterr().err
+
+
+def test_source_edited_during_a_run_is_never_paired_with_the_old_design(monkeypatch):
+    old, new = (replace(recipe_for(design), parameters="edited") for design in (Deaf, Tangled))
+    for imported_at, recipe, design in ((0, old, Deaf), (math.inf, new, Tangled), (0, old, Deaf)):
+        monkeypatch.setattr(cnnap.spec, "IMPORTED_AT", imported_at)
+        assert cache.library_for(recipe) == cache.library_for(recipe_for(design))
