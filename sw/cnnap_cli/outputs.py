@@ -33,8 +33,9 @@ def check_output(option: str, path: Path, inputs: Iterable[str | Path], *, is_mo
 def write_file(path: Path, chunks: Iterable[bytes]) -> None:
     """Ctrl-C or a full disk leaves the old file as it was."""
     try:
-        if path.exists() and not path.is_file():  # A pipe or a terminal cannot be replaced.
-            with path.open("wb") as file:
+        stream = _standard_stream(path)
+        if stream or (path.exists() and not path.is_file()):  # Replacing these would lose what is already in them.
+            with os.fdopen(os.dup(stream), "wb") if stream else path.open("wb") as file:
                 file.writelines(chunks)
             return
         target = path.resolve()
@@ -47,3 +48,8 @@ def write_file(path: Path, chunks: Iterable[bytes]) -> None:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise CnnapError(f"{path}: {error.strerror}") from error
+
+
+def _standard_stream(path: Path) -> int | None:
+    """The descriptor that a name such as /dev/stdout leads to, even when the shell has sent it to a file."""
+    return next((fd for fd in (1, 2) if path.exists() and os.path.samestat(path.stat(), os.fstat(fd))), None)

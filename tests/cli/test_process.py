@@ -57,6 +57,14 @@ def test_a_full_disk_leaves_whole_lines(start, run):
     assert Path("out.jsonl").read_text() == "".join(whole[:3])
 
 
+def test_stats_sent_to_redirected_output_follow_the_results(start):
+    with Path("out.jsonl").open("w") as out:
+        process = start("find", "logos.cnnap", "scans", "--json", "--stats", "/dev/stdout", stdout=out)
+    assert process.wait(PATIENCE) == 0
+    *found, stats = map(json.loads, Path("out.jsonl").read_text().splitlines())
+    assert (len(found), stats["pages"]) == (3, 4)
+
+
 def test_a_full_disk_leaves_the_model(start):
     before = {path: path.read_bytes() for path in Path().glob("*.*")}
     process = start("train", "examples/acme.png", "-o", "logos.cnnap", "--add", preexec_fn=disk_of(2000))

@@ -1,5 +1,6 @@
 """Spreads pages over processes, and keeps their outcomes in order."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -50,6 +51,7 @@ def search_in_workers(
 def _start_worker(model: Model, settings: Settings) -> None:
     global _job
     _job = model, settings
+    gc.freeze()  # A collection would touch, and so copy, all the memory shared with the parent.
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent answers Ctrl-C, and ends its workers.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

@@ -4,6 +4,7 @@ import argparse
 import re
 from pathlib import Path
 
+from cnnap.spec.presets import DOCUMENT
 from cnnap_cli.console import count, printable, write_facts, write_line
 from cnnap_cli.options import METHODS, UsageError, device_name
 
@@ -43,5 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
             if model:
                 opened.prepare(model.config)
                 write_line()
+            elif device.startswith("sim"):  # It becomes whichever core is needed; show the usual one.
+                opened.prepare(DOCUMENT)
             write_facts(opened.describe())
     return 0
