@@ -1,7 +1,7 @@
 """How each preset is trained and searched. Unlike its configuration, none of this is built into a device."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class Recipe:
     inking: float
     """How much lighter or heavier the views are inked, from 0 to 0.5."""
     templates: Sampling
+    turned: Sampling
+    """Takes the place of ``templates`` for a mark that is trained at several angles."""
     parts: Sampling
     angle_step: float
     start_share: float
@@ -52,39 +54,54 @@ class Recipe:
     """The default threshold of the methods lsn and cascade."""
 
 
+_VOTING = Sampling(
+    side=44,
+    easy_dpi=72,
+    max_dpi=107,
+    shift=0.5,
+    stretch=1.1,
+    squash=1.1,
+    skew=2.5,
+    softness=0.5,
+    coverage=0.85,
+    rarity=3,
+)
+_CHECKING = replace(
+    _VOTING, side=80, easy_dpi=180, max_dpi=180, stretch=1.01, squash=1.03, skew=0.5, coverage=0.93, rarity=0
+)
+_AS_GIVEN = Sampling(
+    side=math.inf, easy_dpi=200, max_dpi=200, shift=2, stretch=1, squash=1, skew=0, softness=0.2, coverage=1, rarity=0
+)
+
 RECIPES = {
     "document": Recipe(
         top_dpi=128,
         despeckle=True,
         views=24,
         inking=0.25,
-        templates=Sampling(
-            44, 72, 107, shift=0.5, stretch=1.1, squash=1.1, skew=2.5, softness=0.5, coverage=0.85, rarity=3
-        ),
-        parts=Sampling(
-            80, 180, 180, shift=0.5, stretch=1.01, squash=1.03, skew=0.5, softness=0.5, coverage=0.93, rarity=0
-        ),
+        templates=_VOTING,
+        turned=replace(_VOTING, side=50, easy_dpi=90, skew=5.5),
+        parts=_CHECKING,
         angle_step=10,
         start_share=1 / 3,
         keep_share=1 / 3,
         allowance=0.05,
-        min_vote_score=0.25,
-        min_mesh_score=0.45,
+        min_vote_score=0.28,
+        min_mesh_score=0.42,
     ),
     "paper": Recipe(
         top_dpi=200,
         despeckle=False,
         views=12,
         inking=0.1,
-        templates=Sampling(
-            math.inf, 200, 200, shift=2, stretch=1, squash=1, skew=0, softness=0.2, coverage=1, rarity=0
-        ),
-        parts=Sampling(math.inf, 200, 200, shift=1, stretch=1, squash=1, skew=0, softness=0.2, coverage=1, rarity=0),
+        templates=_AS_GIVEN,
+        turned=replace(_AS_GIVEN, skew=2.5),
+        parts=replace(_AS_GIVEN, shift=1),
         angle_step=5,
         start_share=0.7,
         keep_share=0.6,
         allowance=0.05,
-        min_vote_score=0.5,
+        min_vote_score=0.45,
         min_mesh_score=0.85,
     ),
 }

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 from cnnap.device import Bank, Device, Vocabulary
@@ -12,6 +13,7 @@ from cnnap.marks import Mark
 from cnnap.model.device import CpuDevice
 from cnnap.modelfile import read_model, write_model
 from cnnap.pages import Dpi, Page, Source, read_pages
+from cnnap.search.confidence import confidence_maps
 from cnnap.search.detection import Detection
 from cnnap.search.scope import Sizes
 from cnnap.search.search import Search
@@ -82,6 +84,14 @@ class Model:
     ) -> list[list[Detection]]:
         """The same for a batch of pages. A device loads each bank once for the batch."""
         return self.search(sizes).find(pages, device or CpuDevice(), method, min_score)
+
+    def confidence_maps(self, source: Source, *, device: Device | None = None) -> dict[str, NDArray[np.uint16]]:
+        """For each label, how confident the votes are of it all over the source's first page, from 0 to 256.
+
+        A map covers the page, with one element for each cell of the top level's accumulator.
+        """
+        scope, page = self.search(None).scope, next(read_pages(source))
+        return confidence_maps(self.vocabulary, self.marks, scope, page, device or CpuDevice())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         write_model(path, self.vocabulary, self.marks)

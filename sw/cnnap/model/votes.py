@@ -119,6 +119,7 @@ def busy_spans(padded: Words, rows: int, columns: int, floor: int) -> Spans:
 
 @cache
 def _compile(config: Config) -> Callable[..., int]:
+    config = config.with_radius(0)  # so that all radii share one kernel
     key, lanes, depth, grid_columns = constant(config), _lanes(config), _depth(config), config.votes.columns
     planes, points, subtract_rival = config.votes.planes, config.votes.points, config.votes.subtract_rival
 

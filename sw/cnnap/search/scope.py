@@ -42,7 +42,7 @@ class Scope:
     def __init__(self, config: Config, marks: Sequence[Mark], sizes: Sizes | None) -> None:
         if sizes is not None and not 0 < sizes[0] <= sizes[1] < math.inf:
             raise InputError(f"sizes must be two positive numbers, the smaller first, not {sizes}")
-        self._config, self._codes = config, label_codes(config.votes)
+        self._config, self.codes = config, label_codes(config.votes)
         self.mark_levels = [mark_levels(config, mark, sizes) for mark in marks]
         self.levels = range(min(r.start for r in self.mark_levels), max(r.stop for r in self.mark_levels))
         # Marks of a size share a bank, which can then skip the other levels.
@@ -51,7 +51,7 @@ class Scope:
         self.marks = np.repeat(order, [len(templates.poses) for templates in self._templates])
         self.poses = np.concatenate([templates.poses for templates in self._templates])
         self.expected = np.concatenate([templates.expected for templates in self._templates]).clip(1)
-        self.per_bank = config.votes.planes // config.votes.points
+        self.per_bank = len(self.codes)
         chance = np.concatenate([templates.chance for templates in self._templates])
         self.zeros = chance - RECIPES[config.name].allowance * self.expected
         """The votes that score nothing."""
@@ -81,6 +81,6 @@ class Scope:
 
     def templates(self, bank: NDArray[np.uint32], code: NDArray[np.uint32]) -> NDArray[np.int64]:
         """Which template each peak's object label stands for, or -1 where it is no label at all."""
-        known = np.array([sum(1 << plane for plane in planes) for planes in self._codes[: self.per_bank]])
+        known = np.array([sum(1 << plane for plane in planes) for planes in self.codes])
         slot = np.searchsorted(known, code).clip(max=len(known) - 1)
         return np.where(known[slot] == code, bank * self.per_bank + slot, -1)

@@ -13,6 +13,7 @@ from cnnap.search.match import Match
 _SQUARE = 128
 _OVERLAP = 0.5  # of the smaller outline
 _NESTED = 0.75  # of the larger outline
+_CLEAR_LEAD = 0.15
 _OWN_SUPPORT = 0.3  # of the parts outside a nested mark
 _CHANCE = 2 / 3  # the score that anything inked reaches, as a share of the default threshold
 
@@ -39,22 +40,34 @@ class Claims:
         for square in _squares(match):
             self._squares[square].append(match)
 
+    def overlaps(self, match: Match) -> dict[Match, float]:
+        """The area that it shares with each match that it touches."""
+        near = dict.fromkeys(other for square in _squares(match) for other in self._squares.get(square, ()))
+        return {other: area for other in near if other is not match and (area := shared_area(match, other))}
+
     def rivals(self, match: Match) -> list[Match]:
         """Those that claim much of the same ink."""
         if not self.matches:
             return []
-        near = dict.fromkeys(other for square in _squares(match) for other in self._squares.get(square, ()))
-        return [other for other in near if shared_area(match, other) > _OVERLAP * min(match.area, other.area)]
+        return [other for other, area in self.overlaps(match).items() if area > _OVERLAP * min(match.area, other.area)]
+
+    def leave_room_for(self, match: Match) -> bool:
+        """False for a rival, and for a match that is made of pieces of several others."""
+        return not self.rivals(match) and sum(self.overlaps(match).values()) <= _OVERLAP * match.area
 
 
-def _rests_on(whole: Match, part: Match) -> bool:
-    """Whether ``whole`` was found only where ``part``, another mark nested in it, accounts for the ink."""
-    if whole.members is None or part.area > _NESTED * whole.area:
+def _rests_on(whole: Match, parts: Sequence[Match]) -> bool:
+    """Whether ``whole`` was found only where smaller marks nested in it account for the ink."""
+    parts = [part for part in parts if part.area < _NESTED * whole.area]
+    if whole.members is None or not parts:
         return False
-    places = apply(whole.pose, whole.mark.fine.places.reshape(-1, 2)).tolist()
-    outside = np.array([cv2.pointPolygonTest(part.outline, place, measureDist=False) < 0 for place in places])
-    weights = whole.mark.fine.weights.ravel()
-    return bool(weights[outside & whole.members.ravel()].sum() < _OWN_SUPPORT * weights[outside].sum())
+    places, weights = apply(whole.pose, whole.mark.fine.places.reshape(-1, 2)).tolist(), whole.mark.fine.weights.ravel()
+    inside = np.array([[cv2.pointPolygonTest(part.outline, place, False) >= 0 for place in places] for part in parts])
+    better = [part.score > whole.score + _CLEAR_LEAD for part in parts]
+    if weights[inside[better].any(0)].sum() > _NESTED * weights.sum():
+        return True
+    found = weights * whole.members.ravel()
+    return any(found[~within].sum() < _OWN_SUPPORT * weights[~within].sum() for within in inside)
 
 
 def suppress(matches: Sequence[Match], threshold: float, lowest: float) -> list[Match]:
@@ -68,14 +81,10 @@ def suppress(matches: Sequence[Match], threshold: float, lowest: float) -> list[
             plausible.add(match)
     doubtful, wholes = (
         [match for match in matches if lowest <= match.score < threshold],
-        [
-            match
-            for match in matches
-            if match.score >= threshold and not any(_rests_on(match, part) for part in plausible.rivals(match))
-        ],
+        [match for match in matches if match.score >= threshold and not _rests_on(match, plausible.rivals(match))],
     )
     wholes.sort(key=lambda match: -(match.score - _CHANCE * threshold) * match.area)
     for match in wholes + sorted(doubtful, key=lambda match: -match.score):
-        if not claims.rivals(match):
+        if claims.leave_room_for(match):
             claims.add(match)
     return sorted(claims.matches, key=lambda match: -match.score)

@@ -14,6 +14,9 @@ from cnnap.search.top_level import TopLevel
 
 USUAL_DECOY_SCORE, MAX_DECOY_SCORE = 0.28, 0.9
 
+_COST_ON_CLAIMED_INK = (
+    0.25  # a real logo draws proposals of its look-alikes, which say nothing about the rest of the page
+)
 _PASSES = 4
 _CERTAIN = 0.9
 _WORTH_ANOTHER = 0.6  # of the threshold
@@ -69,7 +72,7 @@ class Verifier:
 
     def check_all(self, proposals: Iterable[Match], patience: int) -> list[Match]:
         """Works down the proposals until ``patience`` in a row have found nothing, so any number can be found."""
-        checked, found, failures = [], Claims(), 0
+        checked, found, failures = [], Claims(), 0.0
         for proposal in proposals:
             rivals = found.rivals(proposal)
             if any(rival.mark is proposal.mark and rival.score > 0.8 for rival in rivals):
@@ -78,6 +81,8 @@ class Verifier:
             if match.score >= self._threshold:
                 found.add(match)
                 failures = 0
-            elif (failures := failures + (0.25 if rivals else 1)) >= patience:
+                continue
+            failures += _COST_ON_CLAIMED_INK if rivals else 1
+            if failures >= patience:
                 break
         return checked

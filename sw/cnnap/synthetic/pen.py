@@ -13,7 +13,7 @@ from PIL import ImageFont
 Ink = NDArray[np.uint8]
 
 DPI = 200
-BODY_FACES = ("STIXGeneral", "cmtt10", "DejaVuSans", "DejaVuSansMono", "DejaVuSerif", "STIXGeneral")
+BODY_FACES = ("STIXGeneral", "cmtt10", "DejaVuSans", "DejaVuSansMono", "DejaVuSerif", "cmr10", "cmss10")
 DISPLAY_FACES = ("DejaVuSans-Bold", "DejaVuSerif-Bold", "STIXGeneralBol", "STIXGeneralBolIta", "DejaVuSans-Oblique")
 
 _ONSETS = ["", "", "", *"tsrnlhdcmpfbwgv", "th", "st", "pr", "t", "s"]

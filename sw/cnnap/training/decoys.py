@@ -1,6 +1,7 @@
 """Measures how well each mark matches things that are not it: ordinary pages, black bars and punch holes."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -12,11 +13,14 @@ from cnnap.model.device import CpuDevice
 from cnnap.pages import Page
 from cnnap.recipes import RECIPES
 from cnnap.search.match import Match
+from cnnap.search.proposals import Ranking, distinct
 from cnnap.search.search import Search
 from cnnap.search.top_level import TopLevel
 from cnnap.search.verifier import Verifier
 
 _MARGIN = 40
+_TRIES, _WORST, _HARMLESS = 6, 3, 0.15
+_BEYOND_THE_SAMPLE = 1.15  # an archive holds worse than a few pages do
 
 
 def _solids(mark: Mark) -> Iterator[np.ndarray]:
@@ -34,15 +38,18 @@ def decoy_scores(vocabulary: Vocabulary, marks: Sequence[Mark], ordinary: Sequen
     def score(top: TopLevel, proposal: Match) -> float:
         return Verifier(device, vocabulary, top, recipe.min_mesh_score).check(proposal).score
 
-    on_pages = np.zeros((len(marks), len(ordinary)))
-    search = Search(vocabulary, marks, None)
-    for page, top in enumerate(ordinary):
+    seen, search = [[0.0] * _WORST for _ in marks], Search(vocabulary, marks, None)
+    for top in ordinary:
         [ranking] = search.vote([top], device)
-        for number, best in zip(*np.unique(ranking.marks, return_index=True), strict=True):
-            on_pages[number, page] = score(top, Match(marks[number], ranking.poses[best], 0))
+        for number in range(len(marks)):
+            own = ranking.marks == number
+            for proposal in islice(distinct(marks, Ranking(*(field[own] for field in ranking))), _TRIES):
+                seen[number].append(score(top, proposal))
+                if seen[number][-1] < _HARMLESS:
+                    break
 
-    # The mean of the worst few pages moves less between seeds than the very worst does.
-    scores = np.sort(on_pages)[:, -3:].mean(1).tolist()
+    # The mean of the worst few moves less between seeds than the very worst does.
+    scores = [_BEYOND_THE_SAMPLE * float(np.mean(sorted(own)[-_WORST:])) for own in seen]
     for number, mark in enumerate(marks):
         for solid in _solids(mark):
             page = Page(np.pad(solid, _MARGIN), dpi=(recipe.top_dpi, recipe.top_dpi))

@@ -1,10 +1,11 @@
 """What a mark puts into CMM 2."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
-from cnnap.geometry import affine, turn
+from cnnap.geometry import affine, angle_of, turn
 from cnnap.marks import Floats, Templates
 from cnnap.recipes import Recipe
 from cnnap.training.accepts import Teacher
@@ -18,6 +19,14 @@ def pose_angles(recipe: Recipe, rotate: float) -> list[float]:
     """Poses that cover turns of up to ``rotate`` degrees either way."""
     steps = math.ceil(rotate / recipe.angle_step - 0.5)
     return [angle for n in range(-steps, steps + 1) if -180 < (angle := n * recipe.angle_step) <= 180]
+
+
+def with_chance(templates: Templates, chance: Floats) -> Templates:
+    """Pages come sideways and upside down too, so poses a quarter turn apart take the worst of their chance levels."""
+    angles = np.rint(angle_of(templates.poses)) % 360
+    tiles = np.arange(len(angles)) % np.count_nonzero(angles == angles[0])
+    alike = ((angles[:, None] - angles) % 90 == 0) & (tiles[:, None] == tiles)
+    return replace(templates, chance=(alike * chance).max(1))
 
 
 def _pivots(shape: Shape, length: float) -> list[Floats]:

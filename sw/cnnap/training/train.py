@@ -19,18 +19,19 @@ from cnnap.spec.config import Config
 from cnnap.spec.presets import PRESETS
 from cnnap.training.accepts import Teacher
 from cnnap.training.background import Background
-from cnnap.training.checks import check_distinct, check_recognisable
+from cnnap.training.checks import check_distinct, check_recognisable, check_resolution
 from cnnap.training.decoys import decoy_scores
 from cnnap.training.examples import prepare
 from cnnap.training.features import learn_features
 from cnnap.training.parts import largest_scale, learn_parts
 from cnnap.training.shape import Shape
-from cnnap.training.templates import learn_templates, pose_angles
+from cnnap.training.templates import learn_templates, pose_angles, with_chance
 from cnnap.training.views import Views, inkings
 from cnnap.training.vocabulary import shipped_vocabulary
 
 
 _LEAST_SHRINK = 0.75
+_LEGIBLE = 17  # pixels across a thin mark, which is usually one line of text
 
 
 class _Lesson:
@@ -42,11 +43,13 @@ class _Lesson:
         self._shape, self._inked = Shape(example), inkings(example, self._recipe, self._rng)
 
     def _views(self, sampling: Sampling, largest: float = np.inf) -> Views:
-        scale = sampling.side / self._shape.side
-        if not self._example.dpi_assumed or scale == np.inf:
-            # A small mark is made smaller still, so that reduced copies of it stay below the top level.
-            roomy = max(sampling.easy_dpi / self._example.dpi, _LEAST_SHRINK * scale)
-            scale = min(scale, roomy, sampling.max_dpi / self._example.dpi)
+        scale, dpi = sampling.side / self._shape.side, self._example.dpi
+        known_size = not self._example.dpi_assumed or scale == np.inf
+        if known_size:  # a small mark is made smaller still, so that reduced copies of it stay below the top level
+            scale = min(scale, max(sampling.easy_dpi / dpi, _LEAST_SHRINK * scale))
+        scale = max(scale, _LEGIBLE / self._shape.extent(self._shape.tilt)[1][1])
+        if known_size:
+            scale = min(scale, sampling.max_dpi / dpi)
         grey_bits = self._config.pyramid.grey_bits
         return Views(self._example, self._inked, min(scale, largest), sampling, grey_bits, self._rng)
 
@@ -59,7 +62,7 @@ class _Lesson:
 
     def learn(self, teacher: Teacher) -> Mark:
         recipe, shape, fits = self._recipe, self._shape, largest_scale(self._config.mesh, self._shape)
-        voting = replace(recipe.templates, skew=recipe.angle_step * 0.55) if self._rotate else recipe.templates
+        voting = recipe.turned if self._rotate else recipe.templates
         templates = learn_templates(teacher, shape, self._views(voting), pose_angles(recipe, self._rotate))
         fine, coarse = (learn_parts(teacher, recipe, shape, self._views(s, fits)) for s in (recipe.parts, voting))
         return Mark(self._example, self._rotate, shape.outline, shape.side, templates, fine, coarse)
@@ -75,7 +78,7 @@ def _learn(vocabulary: Vocabulary, wanted: list[tuple[Example, float]], seed: in
     teacher = Teacher(vocabulary, background.common)
     marks = [_Lesson(vocabulary.config, example, rotate, seed).learn(teacher) for example, rotate in wanted]
     chances = background.chance([mark.templates for mark in marks])
-    marks = [replace(m, templates=replace(m.templates, chance=c)) for m, c in zip(marks, chances, strict=True)]
+    marks = [replace(m, templates=with_chance(m.templates, c)) for m, c in zip(marks, chances, strict=True)]
     if not vocabulary.config.mesh.evidence:  # where only labels vote, a group is all or nothing
         return marks
     decoys = decoy_scores(vocabulary, marks, background.tops)
@@ -135,11 +138,7 @@ def train(
 
     for mark in marks[len(old) :]:
         check_recognisable(mark)
-    if untagged := sorted({example.label for example, _ in new if example.dpi_assumed}):
-        sizes = "any size from about 9 to 55 mm" if config.pyramid.levels > 1 else "its size at 200 dpi"
-        message = f"no resolution is given for {', '.join(untagged)}, so each is searched for at {sizes}; set dpi to change that"
-        warnings.warn(message, TrainingWarning, stacklevel=2)
     model = Model(vocabulary, marks)
-    for message in check_distinct(model, range(len(old), len(marks))):
+    for message in (*check_resolution(marks[len(old) :], config), *check_distinct(model, marks[len(old) :])):
         warnings.warn(message, TrainingWarning, stacklevel=2)
     return model

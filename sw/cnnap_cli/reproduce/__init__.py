@@ -1,0 +1,21 @@
+"""Repeats the experiments of O'Keefe and Austin's two papers, on drawn pages."""
+
+import json
+from pathlib import Path
+
+from cnnap_cli.reproduce import plots
+from cnnap_cli.reproduce.demonstration import demonstrate
+from cnnap_cli.reproduce.experiments import against_noise, against_radius
+from cnnap_cli.reproduce.tables import tables
+
+TRIALS = 50
+
+
+def run(folder: Path, trials: int = TRIALS) -> None:
+    plots.confidence(folder / "confidence.png", *demonstrate())
+    noise, radius = against_noise(trials), against_radius(trials)
+    plots.noise(folder / "noise.png", noise)
+    plots.radius(folder / "radius.png", radius)
+    (folder / "results.json").write_text(json.dumps({"trials": trials, "noise": noise, "radius": radius}, indent=1))
+    (folder / "tables.md").write_text(text := tables(noise), encoding="utf-8")
+    print(f"{text}\nThe plots and figures are in {folder}")

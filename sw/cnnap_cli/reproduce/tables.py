@@ -1,0 +1,39 @@
+"""The figures that the second paper states, with ours beside them, as Markdown."""
+
+from itertools import pairwise
+
+from cnnap_cli.reproduce.experiments import SYSTEMS, Curve
+
+_FAILING = 0.2
+_PUBLISHED_DECAY = {
+    "random": ("9%", "12%"),
+    "blanking": ("> 30%", ">> 30%"),
+    "dropout": ("8%", "6%"),
+    "morphological": ("18%", "13%"),
+}
+_PUBLISHED_FALSE_POSITIVES = ("about 5", "about 0.05")
+
+
+def decay(curve: Curve) -> str:
+    """The density at which recognition first falls to 20%, between the points measured."""
+    for (low, before), (high, after) in pairwise(curve.items()):
+        if before.recognised <= _FAILING:
+            return f"{low:.0%}"
+        if after.recognised <= _FAILING:
+            return f"{low + (high - low) * (before.recognised - _FAILING) / (before.recognised - after.recognised):.0%}"
+    return f"> {max(curve):.0%}"
+
+
+def _table(subject: str, rows: list[list[str]]) -> str:
+    heading = [subject, "published GHT", "published LSN", *SYSTEMS]
+    return "".join(f"| {' | '.join(row)} |\n" for row in [heading, ["---"] * len(heading), *rows])
+
+
+def tables(noise: dict[str, dict[str, Curve]]) -> str:
+    decays = [[kind, *_PUBLISHED_DECAY[kind], *map(decay, curves.values())] for kind, curves in noise.items()]
+    clean = [curve[0] for curve in noise["random"].values()]
+    rates = [
+        ["recognised", "", "", *(f"{outcome.recognised:.0%}" for outcome in clean)],
+        ["false positives an image", *_PUBLISHED_FALSE_POSITIVES, *(f"{one.false_positives:.2f}" for one in clean)],
+    ]
+    return _table("Noise at which recognition falls to 20%", decays) + "\n" + _table("With no noise added", rates)
