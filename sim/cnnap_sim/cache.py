@@ -85,7 +85,7 @@ def _build(recipe: Recipe, toolchain: str, scratch: Path) -> Path:
             arguments = ENGINES[recipe.engine].translate(scratch, recipe.waveform)
             _say("  Compiling.")
             warming.result()
-            arguments += ["-O2", "-DNDEBUG", "-fvisibility=hidden", "-fbracket-depth=4096", "-I.", "-o", "simulator.so"]
+            arguments += ["-I.", "-o", "simulator.so"]
             arguments += [f"-DWAVEFORM={WAVEFORM_DEPTH}"] * recipe.waveform
             tools.compile_cxx([*arguments, str(_SHIMS / recipe.shim)], scratch)
             (scratch / "simulator.so").replace(library)

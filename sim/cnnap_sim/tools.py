@@ -10,6 +10,7 @@ from cnnap.errors import DeviceError
 from cnnap_hw.yowasp import yowasp_command
 
 CXX = (sys.executable, "-m", "ziglang", "c++", "-std=c++17", "-shared", "-fPIC", "-w", "-g0", "-mcpu=baseline")
+OPTIMISATION = ("-O2", "-DNDEBUG", "-fvisibility=hidden", "-fbracket-depth=4096", "-mllvm", "-inline-threshold=2000")
 
 TIME_LIMIT = 3600
 
@@ -42,10 +43,10 @@ def yosys(script: str, folder: Path) -> None:
 
 
 def compile_cxx(arguments: Sequence[str], folder: Path) -> None:
-    run("the C++ compiler", [*CXX, *arguments], folder)
+    run("the C++ compiler", [*CXX, *OPTIMISATION, *arguments], folder)
 
 
 def warm_compiler(folder: Path) -> None:
     """Zig builds its C++ library at the first link, which takes about as long as Yosys's own first start."""
     (folder / "warm.cc").write_text("#include <string>\nstd::string warm(int n) { return std::to_string(n); }\n")
-    compile_cxx(["-O2", "warm.cc", "-o", "warm.so"], folder)
+    compile_cxx(["warm.cc", "-o", "warm.so"], folder)
