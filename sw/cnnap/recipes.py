@@ -47,7 +47,7 @@ class Recipe:
     keep_share: float
     """Of the support that it expects in a round, the share that keeps it on."""
     allowance: float
-    """How far below its chance level a peak may be, as a share of the expected votes."""
+    """How far below its chance level a peak may be, as a share of the expected response."""
     min_vote_score: float
     """The default threshold of the method ght."""
     min_mesh_score: float
@@ -77,7 +77,7 @@ RECIPES = {
     "document": Recipe(
         top_dpi=128,
         despeckle=True,
-        views=24,
+        views=32,
         inking=0.25,
         templates=_VOTING,
         turned=replace(_VOTING, side=50, easy_dpi=90, skew=5.5),
@@ -85,8 +85,8 @@ RECIPES = {
         angle_step=10,
         start_share=1 / 3,
         keep_share=1 / 3,
-        allowance=0.05,
-        min_vote_score=0.28,
+        allowance=0.07,
+        min_vote_score=0.42,
         min_mesh_score=0.42,
     ),
     "paper": Recipe(
@@ -100,7 +100,7 @@ RECIPES = {
         angle_step=5,
         start_share=0.7,
         keep_share=0.6,
-        allowance=0.05,
+        allowance=0.07,
         min_vote_score=0.45,
         min_mesh_score=0.85,
     ),

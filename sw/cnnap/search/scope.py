@@ -20,7 +20,8 @@ Sizes = tuple[float, float]
 
 DEFAULT_SIZES = (0.5, 2.0)
 MAX_LEVELS = 32
-_CROWDING, _MAX_CROWDING = 0.02, 0.1  # of the expected votes, for each doubling of the banks
+_LEAST_LEAD = 0.3
+_CROWDING, _MAX_CROWDING = 0.027, 0.13  # of the expected response, for each doubling of the banks
 
 
 def mark_levels(config: Config, mark: Mark, sizes: Sizes | None) -> range:
@@ -50,9 +51,11 @@ class Scope:
         self._templates = [marks[n].templates for n in order]
         self.marks = np.repeat(order, [len(templates.poses) for templates in self._templates])
         self.poses = np.concatenate([templates.poses for templates in self._templates])
-        self.expected = np.concatenate([templates.expected for templates in self._templates]).clip(1)
+        votes = np.concatenate([templates.expected for templates in self._templates]).clip(1)
         self.per_bank = len(self.codes)
         chance = np.concatenate([templates.chance for templates in self._templates])
+        self.expected = np.maximum(votes - chance, _LEAST_LEAD * votes)
+        """The response to a true copy: its votes beyond those of chance."""
         self.zeros = chance - RECIPES[config.name].allowance * self.expected
         """The votes that score nothing."""
         # The more templates there are, the better a peak must be for the mesh to get round to it.

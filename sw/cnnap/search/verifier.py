@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from cnnap.device import Device, Vocabulary
+from cnnap.geometry import affine
 from cnnap.marks import Floats, Parts
 from cnnap.search.groups import Group, judge
 from cnnap.search.match import Match
@@ -17,9 +18,10 @@ USUAL_DECOY_SCORE, MAX_DECOY_SCORE = 0.28, 0.9
 _COST_ON_CLAIMED_INK = (
     0.25  # a real logo draws proposals of its look-alikes, which say nothing about the rest of the page
 )
-_PASSES = 4
+_STRONG_VOTES, _OTHER_SIZES = 0.45, (1.12, 1 / 1.12)
+_PASSES = 5
 _CERTAIN = 0.9
-_WORTH_ANOTHER = 0.6  # of the threshold
+_WORTH_ANOTHER = 0.55  # of the threshold
 _SETTLED = 1.0  # pixels of the patch by which a correction moves its corners
 _MAX_DISTORTION = 0.18  # half the log of the ratio of the pose's two axes
 
@@ -66,8 +68,21 @@ class Verifier:
             if score <= best.score or _distortion(pose) > _MAX_DISTORTION:
                 break
             best = Match(mark, pose, score, group.members)
-            if not _WORTH_ANOTHER * self._threshold <= score < _CERTAIN or _movement(mark.fine, group) < _SETTLED:
+            if (
+                not _WORTH_ANOTHER * self._threshold <= group.score
+                or score >= _CERTAIN
+                or _movement(mark.fine, group) < _SETTLED
+            ):
                 break
+        return best
+
+    def _check_thoroughly(self, proposal: Match) -> Match:
+        """Strong votes that the mesh rejects may be for a copy between two levels, too far off for it to pull in."""
+        best = self.check(proposal)
+        for size in _OTHER_SIZES:
+            if best.score < self._threshold and proposal.score >= _STRONG_VOTES:
+                resized = Match(proposal.mark, proposal.pose @ affine(np.eye(2) * size), proposal.score)
+                best = max(best, self.check(resized), key=lambda match: match.score)
         return best
 
     def check_all(self, proposals: Iterable[Match], patience: int) -> list[Match]:
@@ -77,7 +92,7 @@ class Verifier:
             rivals = found.rivals(proposal)
             if any(rival.mark is proposal.mark and rival.score > 0.8 for rival in rivals):
                 continue
-            checked.append(match := self.check(proposal))
+            checked.append(match := self.check(proposal) if rivals else self._check_thoroughly(proposal))
             if match.score >= self._threshold:
                 found.add(match)
                 failures = 0

@@ -34,7 +34,7 @@ def _marks(config: Config, rng: Generator) -> Iterator[Grey]:
         inked, sampling = inkings(example, recipe, rng), replace(recipe.templates, stretch=1.3, skew=number % 2 * 180)
         for side in (recipe.templates.side, recipe.parts.side):
             views = Views(example, inked, side / Shape(example).side, sampling, config.pyramid.grey_bits, rng)
-            yield from views.draw(0, np.zeros(2), np.full(2, 64.0), (128, 128)).views
+            yield from views.draw(np.eye(2), np.zeros(2), np.full(2, 64.0), (128, 128)).views
 
 
 def _text(config: Config, rng: Generator) -> Iterator[Grey]:

@@ -13,6 +13,9 @@ from cnnap.training.shape import Shape
 from cnnap.training.views import Views
 
 
+_SHORTEST = 0.6
+
+
 def table_angle(shape: Shape) -> float:
     """A long mark that lies aslant is laid level, or most of its table would be empty."""
     return shape.tilt if shape.extent(shape.tilt)[1].prod() < 0.7 * shape.extent(0)[1].prod() else 0
@@ -22,7 +25,7 @@ def largest_scale(mesh: MeshConfig, shape: Shape) -> float:
     """The scale at which the mark just fits a table."""
     size = shape.extent(table_angle(shape))[1] / (mesh.pitch * mesh.step)
     by_area = max(np.roots([size.prod(), 2 * size.sum(), 4 - mesh.max_parts]))
-    return float(min((mesh.max_side - 2) / size.max(), by_area))
+    return float(min((mesh.max_side - 2) / size.max() / _SHORTEST, by_area))
 
 
 def _around(values: Floats, radius: int) -> Floats:
@@ -32,8 +35,13 @@ def _around(values: Floats, radius: int) -> Floats:
 def learn_parts(teacher: Teacher, recipe: Recipe, shape: Shape, views: Views) -> Parts:
     config, mesh, angle = teacher.config, teacher.config.mesh, table_angle(shape)
     spacing, (pivot, extent) = mesh.pitch * mesh.step, shape.extent(angle)
-    cells = np.ceil(extent * views.scale / spacing).astype(int) + 1
-    accepts, expected = teacher.learn(views, angle, pivot, cells, spacing, mesh.pitch)
+    # A mark that is too long for the table is shortened, rather than shrunk until nothing shows across it.
+    shortening = np.minimum((mesh.max_side - 2) * spacing / (extent * views.scale), 1)
+    cells, levelled = (
+        np.ceil(extent * shortening * views.scale / spacing).astype(int) + 1,
+        np.diag(shortening) @ turn(angle),
+    )
+    accepts, expected = teacher.learn(views, levelled, pivot, cells, spacing, mesh.pitch)
 
     present = expected > 0
     matches, labels = _around(expected, mesh.radius), _around(present * 1.0, mesh.radius)
@@ -44,6 +52,6 @@ def learn_parts(teacher: Teacher, recipe: Recipe, shape: Shape, views: Views) ->
     # Every part of a mark that is just where it was looked for takes the middle displacement.
     first = mesh.pitch * (config.patch_lead + mesh.reach // 2 + 1) - 1 + teacher.centre
     middle = first + (cells - 1) * spacing / 2
-    linear, chance = turn(-angle) / views.scale, (accepts @ teacher.common) ** config.words.points
+    linear, chance = np.linalg.inv(levelled) / views.scale, (accepts @ teacher.common) ** config.words.points
     weights = np.log((expected + 0.02) / (chance + 0.02)).clip(0)
     return Parts(table, affine(linear, pivot - linear @ middle), first, spacing, expected, weights)

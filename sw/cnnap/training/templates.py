@@ -44,7 +44,7 @@ def learn_templates(teacher: Teacher, shape: Shape, views: Views, angles: list[f
     for angle in angles:
         cells = np.minimum(np.ceil(shape.extent(angle)[1] * views.scale / pitch).astype(int) + 1, grid)
         for pivot in pivots:
-            learnt = teacher.learn(views, angle, pivot, cells, pitch, pitch)
+            learnt = teacher.learn(views, turn(angle), pivot, cells, pitch, pitch)
             # A cell's votes come from above and to its left, so a small mark sits in that corner of the grid.
             spare_columns, spare_rows = grid - cells
             packed = np.packbits(learnt.accepts, axis=-1, bitorder="little")

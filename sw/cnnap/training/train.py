@@ -57,7 +57,7 @@ class _Lesson:
         """The tuple states of every window of its views."""
         views = self._views(self._recipe.templates)
         side = int(np.hypot(*self._example.ink.shape) * views.scale) + 2 * self._config.words.window
-        drawn = views.draw(0, np.zeros(2), np.full(2, side / 2), (side, side)).views
+        drawn = views.draw(np.eye(2), np.zeros(2), np.full(2, side / 2), (side, side)).views
         return WordScanner(self._config, 1).inked_states(drawn.reshape(-1, side))
 
     def learn(self, teacher: Teacher) -> Mark:

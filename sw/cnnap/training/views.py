@@ -16,7 +16,7 @@ Image = NDArray[np.float32]
 
 _OVERSAMPLE = 2
 _MARGIN = 6
-_BLEED = 7  # pixels of blur before the threshold, for each unit of inking
+_BLEED = 5.5  # pixels of blur before the threshold, for each unit of inking
 
 
 def _spread(count: int, rng: Generator) -> Floats:
@@ -60,9 +60,9 @@ class Views:
             strays = np.diag([1, sampling.squash**squash]) * sampling.stretch**stretch @ turn(sampling.skew * skew)
             self._copies.append((soft, to_mark, affine(strays * scale, sampling.shift * np.array([x, y]))))
 
-    def draw(self, angle: float, pivot: Floats, target: Floats, size: tuple[int, int]) -> Drawing:
-        """The point ``pivot`` of the mark goes to ``target``, and the copies stray about it."""
-        turned, moved = affine(turn(angle), -turn(angle) @ pivot), affine(np.eye(2), target)
+    def draw(self, linear: Floats, pivot: Floats, target: Floats, size: tuple[int, int]) -> Drawing:
+        """Scales the mark after ``linear``. Its point ``pivot`` goes to ``target``, and the copies stray about that."""
+        turned, moved = affine(linear, -linear @ pivot), affine(np.eye(2), target)
 
         def place(image: Image, to_mark: Floats, strays: Floats) -> Image:
             return warp(image, np.linalg.inv(moved @ strays @ turned @ to_mark), size)

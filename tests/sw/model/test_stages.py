@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
-import oracles
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import oracles
 from cnnap.device import Bank, NPoint, PartTable, RowLists, Vocabulary, Willshaw
 from cnnap.model.device import CpuDevice
 from cnnap.spec.config import NEVER

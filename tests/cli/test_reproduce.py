@@ -1,0 +1,26 @@
+import json
+
+from PIL import Image
+
+from cnnap_cli import reproduce
+from cnnap_cli.reproduce import experiments
+from cnnap_cli.reproduce.tables import decay
+from cnnap_cli.reproduce.trials import Outcome
+
+
+def test_a_short_run_draws_every_plot(tmp_path, monkeypatch):
+    monkeypatch.setattr(experiments, "DENSITIES", dict.fromkeys(experiments.DENSITIES, (0, 0.8)))
+    monkeypatch.setattr(experiments, "RADII", [3])
+    reproduce.run(tmp_path, trials=2)
+
+    curves = json.loads((tmp_path / "results.json").read_text())["noise"]["random"]
+    assert all(curve["0"][0] >= 0.75 > curve["0.8"][0] for curve in curves.values())
+    assert "| dropout | 8% | 6% |" in (tmp_path / "tables.md").read_text()
+    for name in ("noise", "radius", "confidence"):
+        with Image.open(tmp_path / f"{name}.png") as plot:
+            assert plot.convert("L").getextrema() == (0, 255)
+
+
+def test_decay_is_read_between_the_points():
+    assert decay({0: Outcome(1, 0), 0.1: Outcome(0.3, 0), 0.2: Outcome(0.1, 0)}) == "15%"
+    assert decay({0: Outcome(1, 0), 0.4: Outcome(0.3, 0)}) == "> 40%"

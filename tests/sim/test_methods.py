@@ -1,0 +1,66 @@
+"""Whole searches on the simulated accelerator."""
+
+import numpy as np
+import pytest
+
+import cnnap
+from cnnap.pages import Page
+from cnnap_cli.reproduce.demonstration import draw_fax, train_on_letters
+from scenes import MARKS, assert_found, letter, model, transformed
+
+MARK = MARKS["mark20"]
+
+
+@pytest.fixture(scope="module")
+def sim():
+    with cnnap.open_device("sim") as device:
+        yield device
+
+
+def same_on_both(trained, page, sim, **options):
+    found = trained.find(Page(page), device=sim, min_score=0, **options)
+    assert found == trained.find(Page(page), min_score=0, **options)
+    return [one for one in found if one.score >= trained.default_min_score(options.get("method", "cascade"))]
+
+
+@pytest.mark.parametrize("method", ["cascade", "ght"])
+def test_a_letter(sim, method):
+    page, boxes = letter((MARK, 120, 40), width=800, height=600, top=380)
+    assert_found(same_on_both(model(), page, sim, method=method), ["mark20"], boxes)
+
+
+def test_the_mesh_alone(sim):
+    found = same_on_both(cnnap.train({"a": Page(MARK)}), np.pad(MARK, 20), sim, method="lsn", sizes=(1, 1))
+    assert_found(found, ["a"], [(20, 20, *MARK.shape[::-1])])
+
+
+def test_turned_marks_in_two_banks_on_a_page_cut_into_strips(sim):
+    trained = cnnap.train({"a": Page(MARK)}, rotate=180)
+    page, boxes = letter((transformed(MARK, 1, 140), 20, 10), (MARK, 2300, 10), width=2700, height=380, top=380)
+    assert len(trained.banks) == 2
+    assert_found(same_on_both(trained, page, sim, sizes=(0.5, 1)), ["a", "a"], boxes)
+
+
+@pytest.mark.parametrize("method", ["ght", "lsn"])
+def test_the_1995_demonstration(sim, method):
+    fax, places = draw_fax()
+    trained, headline = train_on_letters(fax, places), fax[20:200, 130:660].copy()
+    wanted = [
+        (name, (x - 130, y - 20, right - x, bottom - y))
+        for name, each in places.items()
+        for x, y, right, bottom in each
+    ]
+    assert_found(same_on_both(trained, headline, sim, method=method), *zip(*wanted, strict=True), 0.7)
+    if method == "ght":
+        maps, on_cpu = (trained.confidence_maps(Page(headline), device=device) for device in (sim, None))
+        np.testing.assert_equal(maps, on_cpu)
+        for name, (x, y, width, height) in wanted:
+            row, column = (y + height // 2) // 7, (x + width // 2) // 7
+            assert maps[name][row - 1 : row + 2, column - 1 : column + 2].max() > 100
+
+
+def test_real_pages(sim, shared_data):
+    trained = cnnap.train({file.stem: file for file in sorted((shared_data / "logos" / "examples").iterdir())})
+    assert len(trained.banks) == 1
+    for file in (shared_data / "logos" / "pages" / "arz92e00.tif", shared_data / "ccitt" / "ccitt1.tif"):
+        assert trained.find(file, device=sim, min_score=0) == trained.find(file, min_score=0)

@@ -1,0 +1,111 @@
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import cnnap
+from cnnap.pages import Page
+from cnnap.spec.presets import DOCUMENT
+from cnnap.synthetic.marks import draw_mark
+from cnnap.training.make_vocabulary import make_vocabulary
+from cnnap.training.vocabulary import shipped_vocabulary
+from scenes import MARKS, assert_found, letter, model
+
+FIRST, SECOND = list(MARKS.values())[:2]
+PAGE, BOXES = letter((FIRST, 200, 60), (SECOND, 1100, 100))
+
+
+def pages(marks):
+    return {label: Page(ink) for label, ink in marks.items()}
+
+
+def test_a_seed_decides_the_model():
+    same, again, other = (cnnap.train({"a": Page(FIRST)}, seed=seed).banks[0].rows for seed in (0, 0, 1))
+    assert (same == again).all() and (same != other).any()
+
+
+def test_adding_labels_gives_the_memories_of_training_them_together():
+    items = list(pages(MARKS).items())
+    added = cnnap.train(dict(items[1:]), base=cnnap.train(dict(items[:1])))
+    assert added.labels == model().labels
+    np.testing.assert_array_equal(added.banks[0].rows, model().banks[0].rows)
+    np.testing.assert_array_equal(added.banks[0].floors, model().banks[0].floors)
+    assert_found(added.find(Page(PAGE)), ["mark20", "mark21"], BOXES)
+
+
+def test_more_labels_than_planes():
+    many = cnnap.train(pages({f"other{seed}": draw_mark(seed) for seed in range(100, 130)}), base=model())
+    assert len(many.banks) == 2
+    page, boxes = letter((FIRST, 200, 60), (draw_mark(105), 700, 60), (draw_mark(129), 1200, 60))
+    assert_found(many.find(Page(page)), ["mark20", "other105", "other129"], boxes)
+
+
+def test_a_label_with_several_examples():
+    assert_found(cnnap.train({"a": [Page(FIRST), Page(SECOND)]}).find(Page(PAGE)), ["a", "a"], BOXES)
+
+
+def test_margins_and_the_specks_in_them_do_not_matter():
+    loose = np.pad(FIRST, ((300, 40), (25, 410)))
+    loose[5:8, 9:11] = loose[-9:-7, -30:-27] = 255
+    np.testing.assert_array_equal(
+        cnnap.train({"a": Page(loose)}).banks[0].rows, cnnap.train({"a": Page(FIRST)}).banks[0].rows
+    )
+
+
+@pytest.mark.parametrize("size", [0.5, 2])
+def test_an_example_with_no_resolution(size):
+    with pytest.warns(cnnap.TrainingWarning, match="no resolution is given for a"):
+        trained = cnnap.train({"a": 255 - cv2.resize(FIRST, None, fx=size, fy=size, interpolation=cv2.INTER_AREA)})
+    assert_found(trained.find(Page(PAGE)), ["a"], BOXES[:1])
+
+
+def test_transparent_areas_are_not_learnt():
+    height, width = FIRST.shape
+    hole, opacity = np.s_[height // 4 : -height // 4, width // 3 : -width // 3], np.full(FIRST.shape, 255, np.uint8)
+    opacity[hole] = 0
+    changed = FIRST.copy()
+    changed[hole] = np.kron(np.random.default_rng(0).random((30, 30)) < 0.5, np.full((9, 9), 255))[
+        : changed[hole].shape[0], : changed[hole].shape[1]
+    ]
+    masked = cnnap.train({"a": Image.fromarray(np.dstack([255 - FIRST, opacity]))}, dpi=200)
+    [with_mask], [without] = (each.find(Page(letter((changed, 300, 50))[0])) for each in (masked, model()))
+    assert with_mask.score > 0.9 > without.score
+
+
+def test_look_alikes_are_reported():
+    with pytest.warns(cnnap.TrainingWarning, match="'mark20' and 'twin' look the same"):
+        cnnap.train({"twin": Page(cv2.resize(FIRST, None, fx=0.9, fy=0.9))}, base=model())
+
+
+@pytest.mark.parametrize(
+    ("ink", "cause"),
+    [
+        (np.zeros((90, 90)), "blank"),
+        (np.pad(np.ones((5, 5)), 40), "too small"),
+        (np.pad(np.ones((120, 120)), 20), "bars and holes"),
+        (cv2.circle(np.zeros((150, 150), np.uint8), (75, 75), 60, 1, -1), "bars and holes"),
+        (np.pad(np.ones((8, 900)), 20), "bars and holes"),
+    ],
+)
+def test_hopeless_examples_are_refused(ink, cause):
+    with pytest.raises(cnnap.InputError, match=cause):
+        cnnap.train({"a": Page(ink.astype(np.uint8) * 255)})
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [({"preset": "fast"}, "no preset"), ({"rotate": 200}, "rotate"), ({"radius": 9}, "radius"), ({"seed": -1}, "seed")],
+)
+def test_bad_options(options, cause):
+    with pytest.raises(cnnap.InputError, match=cause):
+        cnnap.train({"a": Page(FIRST)}, **options)
+
+
+def test_the_generator_makes_a_vocabulary_like_the_one_that_ships():
+    # Not bit for bit: the clustering is in floating point, and the text comes from the fonts at hand.
+    made, shipped = (
+        np.unpackbits(each.rows, -1, bitorder="little").mean((0, 1))
+        for each in (make_vocabulary(DOCUMENT), shipped_vocabulary(DOCUMENT))
+    )
+    assert made[0] == shipped[0] == 0
+    assert made[1:].min() > 0.05 and made.mean() == pytest.approx(shipped.mean(), rel=0.05)
