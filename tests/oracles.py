@@ -94,7 +94,7 @@ def label_cells(config, votes, floors):
 
 
 def peaks(code, strength, min_strength):
-    """Cells that no neighbour with the same code beats; of equals, the first wins. The last row and column have none."""
+    """Cells that no neighbour with the same code beats; the first of equals. None in the last row or column."""
     for y, x in np.argwhere(strength[:-1, :-1] >= min_strength):
         near = [(i, j) for i in range(max(y - 1, 0), y + 2) for j in range(max(x - 1, 0), x + 2)]
         if max((cell for cell in near if code[cell] == code[y, x]), key=lambda cell: strength[cell]) == (y, x):

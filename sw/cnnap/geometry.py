@@ -6,8 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cnnap.marks import Floats
-
+Floats = NDArray[np.float64]
 Picture = TypeVar("Picture", NDArray[np.uint8], NDArray[np.float32])
 
 _FROM_CENTRES = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
@@ -18,6 +17,10 @@ def affine(linear: ArrayLike, shift: ArrayLike = (0, 0)) -> Floats:
     matrix = np.eye(3)
     matrix[:2, :2], matrix[:2, 2] = linear, shift
     return matrix
+
+
+def inverse(matrix: Floats) -> Floats:
+    return np.asarray(np.linalg.inv(matrix), np.float64)
 
 
 def turn(degrees: float) -> Floats:

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cnnap.device import PartTable
-
-Floats = NDArray[np.float64]
+from cnnap.geometry import Floats, apply, inverse
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,13 +56,13 @@ class Parts:
 
     @cached_property
     def _to_patch(self) -> Floats:
-        return np.asarray(np.linalg.inv(self.placement), np.float64)
+        return inverse(self.placement)
 
     @cached_property
     def places(self) -> Floats:
         """[row, column, (x, y)]: each part in the mark's frame."""
         in_patch = np.moveaxis(np.indices(self.expected.shape)[::-1], 0, -1) * self.spacing + self.first
-        return np.asarray(in_patch @ self.placement[:2, :2].T + self.placement[:2, 2])
+        return apply(self.placement, in_patch)
 
     def corrected(self, pose: Floats, correction: Floats) -> Floats:
         """A pose of the mark, after a correction made in the pixels of the patch cut for it."""

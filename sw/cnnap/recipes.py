@@ -70,7 +70,16 @@ _CHECKING = replace(
     _VOTING, side=80, easy_dpi=180, max_dpi=180, stretch=1.01, squash=1.03, skew=0.5, coverage=0.93, rarity=0
 )
 _AS_GIVEN = Sampling(
-    side=math.inf, easy_dpi=200, max_dpi=200, shift=2, stretch=1, squash=1, skew=0, softness=0.2, coverage=1, rarity=0
+    side=math.inf,
+    easy_dpi=200,
+    max_dpi=200,
+    shift=2,
+    stretch=1,
+    squash=1,
+    skew=0,
+    softness=0.2,
+    coverage=0.97,
+    rarity=0,
 )
 
 RECIPES = {
@@ -93,15 +102,15 @@ RECIPES = {
         top_dpi=200,
         despeckle=False,
         views=12,
-        inking=0.1,
+        inking=0.22,
         templates=_AS_GIVEN,
         turned=replace(_AS_GIVEN, skew=2.5),
         parts=replace(_AS_GIVEN, shift=1),
         angle_step=5,
-        start_share=0.7,
-        keep_share=0.6,
+        start_share=0.55,
+        keep_share=0.55,
         allowance=0.07,
-        min_vote_score=0.45,
+        min_vote_score=0.4,
         min_mesh_score=0.85,
     ),
 }

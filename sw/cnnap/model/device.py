@@ -69,7 +69,7 @@ class CpuDevice(Device):
         config, floors = vocabulary.config, lowest.min(0, initial=NEVER).tolist()
         levels = _load(vocabulary).page_words(top, [floor != NEVER for floor in floors])
         accumulators = [(level, Accumulator(config, words, floors[level])) for level, words in levels]
-        found = [np.zeros((0, len(PEAK)), np.uint32)]
+        found = [np.zeros((0, PEAK.itemsize // 4), np.uint32)]
         for number, bank in enumerate(banks):  # outermost, so that each is fetched into the cache once
             rows = _load_bank(vocabulary, bank)
             for level, accumulator in accumulators:

@@ -126,6 +126,6 @@ class Mesh:
     def relax(self, table: PartTable, words: Words) -> Labelling:
         if self._spare:
             words = np.pad(words, ((0, self._spare), (0, self._spare), (0, 0)))
-        parts = np.empty((*table.start.shape, len(PART)), np.uint8)
+        parts = np.empty((*table.start.shape, PART.itemsize), np.uint8)
         rounds = self._relax(words, table.accepts, table.start, table.keep, self._order, self._backs, parts)
         return Labelling(parts.view(PART)[..., 0], rounds)

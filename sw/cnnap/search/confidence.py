@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cnnap.device import Device, Vocabulary
-from cnnap.geometry import affine, warp
+from cnnap.geometry import affine, inverse, warp
 from cnnap.marks import Mark
 from cnnap.pages import Page
 from cnnap.search.scope import Scope
@@ -37,7 +37,7 @@ def confidence_maps(
                     strength -= np.delete(excess, code, axis=-1).max(-1)
                 # A cell's votes are for a mark whose middle lies above it and to its left.
                 to_level = affine(np.eye(2) * pitch, scope.poses[template, :2, 2] - pitch / 2)
-                to_cells = np.linalg.inv(to_top @ affine(np.eye(2) * LEVEL_STEP**level) @ to_level)
+                to_cells = inverse(to_top @ affine(np.eye(2) * LEVEL_STEP**level) @ to_level)
                 confidence = (strength / scope.expected[template]).astype(np.float32)
                 own = maps[marks[scope.marks[template]].example.label]
                 np.maximum(own, warp(confidence, to_cells @ affine(np.eye(2) * pitch), (width, height)), out=own)

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cnnap.device import Labelling
-from cnnap.marks import Floats, Parts
+from cnnap.geometry import Floats
+from cnnap.marks import Parts
 from cnnap.model.jit import kernel
 from cnnap.spec.config import Config
 
@@ -68,19 +69,17 @@ def _judge(
             for axis in range(2):
                 misses[n] += (fit[axis, 0] * columns[n] + fit[axis, 1] * rows[n] + fit[axis, 2] - shifts[axis, n]) ** 2
 
-    size = matches = everything = all_expected = 0.0
+    size = matches = 0.0
     for n in range(count):
         if misses[n] < _TOLERANCE**2:
             members[rows[n], columns[n]] = True
             size += weights[rows[n], columns[n]]
             matches += weights[rows[n], columns[n]] * parts[rows[n], columns[n], _MATCH]
-    for place in np.ndindex(weights.shape):
-        everything, all_expected = everything + weights[place], all_expected + weights[place] * expected[place]
     for axis in range(2):
         correction[axis, 0] += fit[axis, 0] / step
         correction[axis, 1] += fit[axis, 1] / step
         correction[axis, 2] = fit[axis, 2] * pitch - (fit[axis, 0] + fit[axis, 1]) * first / step
-    return size / everything, matches / all_expected, correction
+    return size / weights.sum(), matches / (weights * expected).sum(), correction
 
 
 class Group(NamedTuple):

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cnnap.geometry import angle_of, apply
-from cnnap.marks import Floats, Mark
+from cnnap.geometry import Floats, angle_of, apply
+from cnnap.marks import Mark
 from cnnap.pages import Page
 from cnnap.search.detection import Box, Detection
 

@@ -1,15 +1,14 @@
 """Turns peaks of votes into places where a mark may be."""
 
 from collections.abc import Iterator, Sequence
-
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cnnap.device import Peaks
-from cnnap.geometry import angle_of, scale_of
-from cnnap.marks import Floats, Mark
+from cnnap.geometry import Floats, angle_of, scale_of
+from cnnap.marks import Mark
 from cnnap.model.jit import kernel
 from cnnap.search.match import Match
 from cnnap.search.scope import Scope

@@ -9,7 +9,8 @@ from cnnap.model.jit import kernel, read_only, step
 from cnnap.model.simd import Buffer, Value
 
 Ink = NDArray[np.uint8]
-_Firsts, _Weights = NDArray[np.int64], NDArray[np.uint16]
+_Firsts = NDArray[np.int64]
+_Weights = NDArray[np.uint16]
 
 _LANES, _WINDOW = 16, 64  # outputs that are made at once, and the inputs that they may start among
 

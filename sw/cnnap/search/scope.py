@@ -54,8 +54,8 @@ class Scope:
         votes = np.concatenate([templates.expected for templates in self._templates]).clip(1)
         self.per_bank = len(self.codes)
         chance = np.concatenate([templates.chance for templates in self._templates])
-        self.expected = np.maximum(votes - chance, _LEAST_LEAD * votes)
-        """The response to a true copy: its votes beyond those of chance."""
+        self.expected = votes if config.votes.subtract_rival else np.maximum(votes - chance, _LEAST_LEAD * votes)
+        """The response to a true copy: its votes in the paper, and otherwise those beyond chance."""
         self.zeros = chance - RECIPES[config.name].allowance * self.expected
         """The votes that score nothing."""
         # The more templates there are, the better a peak must be for the mesh to get round to it.

@@ -23,7 +23,7 @@ def shared_area(first: Match, second: Match) -> float:
 
 
 def _squares(match: Match) -> Iterator[tuple[int, int]]:
-    """The squares of the page that a match may touch. Filing by these keeps crowded pages from taking quadratic time."""
+    """The squares of the page that a match may touch. Filing by these keeps the time on crowded pages linear."""
     left, top, right, bottom = (int(edge // _SQUARE) for edge in match.bounds)
     return product(range(left, right + 1), range(top, bottom + 1))
 

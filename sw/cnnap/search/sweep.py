@@ -6,8 +6,8 @@ from itertools import islice
 import cv2
 import numpy as np
 
-from cnnap.geometry import affine, apply, scale_of
-from cnnap.marks import Floats, Mark
+from cnnap.geometry import Floats, affine, apply, scale_of
+from cnnap.marks import Mark
 from cnnap.search.match import Match
 from cnnap.search.proposals import Ranking, distinct
 from cnnap.search.top_level import TopLevel
@@ -22,11 +22,11 @@ _BATCH = 256
 def _tiles(config: Config, ink: Floats, mark: Mark, levels: range) -> Iterator[Floats]:
     """Poses so close that every copy is within the mesh's reach of one. ``ink`` is the top level's integral."""
     height, width = np.array(ink.shape) - 1
-    reach = config.mesh.pitch * (config.mesh.reach - 2) * scale_of(mark.coarse.placement)
+    reach = config.mesh.pitch * (config.mesh.reach - 2) * float(scale_of(mark.coarse.placement))
     for turned in np.unique(mark.templates.poses[:, :2, :2], axis=0):
         for level in levels:
             pose = affine(turned * LEVEL_STEP**level)
-            scale, outline = scale_of(pose), apply(pose, mark.outline)
+            scale, outline = float(scale_of(pose)), apply(pose, mark.outline)
             xs, ys = (np.arange(0, extent + reach * scale / 2, reach * scale) for extent in (width, height))
             (left, right), (top, bottom) = (
                 (middles + np.array([[side.min()], [side.max()]])).clip(0, extent).astype(int)

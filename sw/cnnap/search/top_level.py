@@ -8,8 +8,7 @@ import cv2
 import numpy as np
 
 from cnnap.device import Pixels
-from cnnap.geometry import warp
-from cnnap.marks import Floats
+from cnnap.geometry import Floats, warp
 from cnnap.model.jit import kernel
 from cnnap.pages import Page
 from cnnap.recipes import RECIPES

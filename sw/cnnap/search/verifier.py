@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from cnnap.device import Device, Vocabulary
-from cnnap.geometry import affine
-from cnnap.marks import Floats, Parts
+from cnnap.geometry import Floats, affine
+from cnnap.marks import Parts
 from cnnap.search.groups import Group, judge
 from cnnap.search.match import Match
 from cnnap.search.suppress import Claims

@@ -50,7 +50,7 @@ PAPER = Config(
         min_bits=12,
         columns=1024,
         points=2,
-        confidence=14,
+        confidence=6,
     ),
     votes=VoteConfig(rows=21, columns=21, planes=8, points=2, subtract_rival=True),
     mesh=MeshConfig(

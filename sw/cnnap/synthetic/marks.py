@@ -20,9 +20,10 @@ def _outline(rng: Generator) -> NDArray[np.float64]:
         radii[::2] *= rng.uniform(0.35, 0.7) if starred else 1
     else:
         turns = np.linspace(0, 2 * np.pi, 90, endpoint=False)
-        radii = 1 + sum(rng.uniform(0, 0.25) * np.cos(n * turns + rng.uniform(0, 7)) for n in rng.integers(2, 8, 2))
+        lobes = [rng.uniform(0, 0.25) * np.cos(n * turns + rng.uniform(0, 7)) for n in rng.integers(2, 8, 2)]
+        radii = 1 + np.sum(lobes, axis=0)
     turns = turns + rng.uniform(0, 7)
-    return np.column_stack([np.cos(turns), np.sin(turns)]) * (radii / np.max(radii))[:, None]
+    return np.asarray(np.column_stack([np.cos(turns), np.sin(turns)]) * (radii / np.max(radii))[:, None])
 
 
 def _shape(rng: Generator, draw: ImageDraw.ImageDraw, centre: NDArray[np.float64], radii: NDArray[np.float64]) -> None:

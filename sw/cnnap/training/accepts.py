@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cnnap.device import Vocabulary
-from cnnap.marks import Floats
+from cnnap.geometry import Floats
 from cnnap.model.jit import aligned, kernel
 from cnnap.model.words import WordScanner
 from cnnap.spec.config import BLANK

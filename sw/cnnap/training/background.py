@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from cnnap.banks import train_bank
 from cnnap.device import Vocabulary
-from cnnap.marks import Floats, Templates
+from cnnap.geometry import Floats
+from cnnap.marks import Templates
 from cnnap.model.device import CpuDevice
 from cnnap.model.votes import Accumulator, vector_rows
 from cnnap.pages import Page

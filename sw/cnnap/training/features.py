@@ -13,7 +13,7 @@ _CANDIDATES = 20_000
 
 def _most_different(states: NDArray[np.uint8], count: int) -> NDArray[np.uint8]:
     """Takes, again and again, the window that shares fewest tuples with any taken so far."""
-    shared, taken = np.zeros(len(states), np.uint8), []
+    shared, taken = np.zeros(len(states), np.uint8), list[NDArray[np.uint8]]()
     by_tuple = np.ascontiguousarray(states.T)
     while len(taken) < count and shared.min() < states.shape[1]:
         taken.append(states[shared.argmin()])

@@ -44,7 +44,7 @@ def _text(config: Config, rng: Generator) -> Iterator[Grey]:
             small = np.asarray(cv2.resize(letter, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), np.uint8)
             linear, middle = turn(rng.uniform(0, 360) if number % 3 else 0), np.array(small.shape[::-1]) / 2
             turned = warp(small, affine(linear, middle - linear @ middle), (small.shape[1], small.shape[0]))
-            yield turned >> (8 - config.pyramid.grey_bits)
+            yield (turned >> (8 - config.pyramid.grey_bits)).astype(np.uint8)
 
 
 def make_vocabulary(config: Config, seed: int = 0) -> Vocabulary:

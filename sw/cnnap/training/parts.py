@@ -4,14 +4,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from cnnap.device import PartTable
-from cnnap.geometry import affine, turn
-from cnnap.marks import Floats, Parts
+from cnnap.geometry import Floats, affine, turn
+from cnnap.marks import Parts
 from cnnap.recipes import Recipe
 from cnnap.spec.config import NEVER, MeshConfig
 from cnnap.training.accepts import Teacher
 from cnnap.training.shape import Shape
 from cnnap.training.views import Views
-
 
 _SHORTEST = 0.6
 
@@ -44,7 +43,7 @@ def learn_parts(teacher: Teacher, recipe: Recipe, shape: Shape, views: Views) ->
     accepts, expected = teacher.learn(views, levelled, pivot, cells, spacing, mesh.pitch)
 
     present = expected > 0
-    matches, labels = _around(expected, mesh.radius), _around(present * 1.0, mesh.radius)
+    matches, labels = _around(expected, mesh.radius), _around(present.astype(np.float64), mesh.radius)
     levels = (matches * recipe.start_share, (mesh.evidence * matches + labels) * recipe.keep_share)
     start, keep = (np.where(present, np.ceil(level).clip(1), NEVER).astype(np.uint8) for level in levels)
     table = PartTable(np.packbits(accepts, axis=-1, bitorder="little"), start, keep)

@@ -3,14 +3,14 @@
 import cv2
 import numpy as np
 
-from cnnap.geometry import turn
-from cnnap.marks import Example, Floats
+from cnnap.geometry import Floats, turn
+from cnnap.marks import Example
 
 
 class Shape:
     def __init__(self, example: Example) -> None:
         pixels = np.argwhere(example.ink > example.ink.max() // 3)[:, ::-1].astype(np.float32)
-        hull = cv2.convexHull(pixels).reshape(-1, 1, 2) + np.float32([[0, 0], [0, 1], [1, 0], [1, 1]])
+        hull = cv2.convexHull(pixels).reshape(-1, 1, 2) + np.array([[0, 0], [0, 1], [1, 0], [1, 1]], np.float32)
         corners = cv2.convexHull(hull.reshape(-1, 2)).reshape(-1, 2)
         self.outline: Floats = corners - np.array(example.ink.shape[::-1]) / 2
         self.side = float(np.sqrt(cv2.contourArea(corners)))

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from cnnap.geometry import affine, angle_of, turn
-from cnnap.marks import Floats, Templates
+from cnnap.geometry import Floats, affine, angle_of, turn
+from cnnap.marks import Templates
 from cnnap.recipes import Recipe
 from cnnap.training.accepts import Teacher
 from cnnap.training.shape import Shape

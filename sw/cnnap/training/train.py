@@ -29,7 +29,6 @@ from cnnap.training.templates import learn_templates, pose_angles, with_chance
 from cnnap.training.views import Views, inkings
 from cnnap.training.vocabulary import shipped_vocabulary
 
-
 _LEAST_SHRINK = 0.75
 _LEGIBLE = 17  # pixels across a thin mark, which is usually one line of text
 

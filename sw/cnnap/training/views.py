@@ -1,14 +1,14 @@
 """Copies of an example as pages might show it: moved, resized, turned, and inked more or less heavily."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from cnnap.geometry import affine, turn, warp
-from cnnap.marks import Example, Floats
+from cnnap.geometry import Floats, affine, inverse, turn, warp
+from cnnap.marks import Example
 from cnnap.model.pyramid import Grey
 from cnnap.recipes import Recipe, Sampling
 
@@ -28,7 +28,7 @@ def inkings(example: Example, recipe: Recipe, rng: Generator) -> list[Image]:
     """The example as lighter and heavier scans, with a margin for the ink to spread into."""
     ink, copies = np.pad(example.ink, _MARGIN).astype(np.float32) / 255, []
     for weight, softness in zip(_spread(recipe.views, rng), _spread(recipe.views, rng), strict=True):
-        soft = cv2.GaussianBlur(ink, (0, 0), _BLEED * recipe.inking * (1 + 0.5 * softness))
+        soft = cast(Image, cv2.GaussianBlur(ink, (0, 0), _BLEED * recipe.inking * (1 + 0.5 * softness)))
         soft += rng.standard_normal(soft.shape, np.float32) * 0.06 * (soft > 0.02)
         copies.append(((soft - np.float32(0.45 + recipe.inking * weight)) * 4 + 0.5).clip(0, 1))
     return copies
@@ -65,7 +65,7 @@ class Views:
         turned, moved = affine(linear, -linear @ pivot), affine(np.eye(2), target)
 
         def place(image: Image, to_mark: Floats, strays: Floats) -> Image:
-            return warp(image, np.linalg.inv(moved @ strays @ turned @ to_mark), size)
+            return warp(image, inverse(moved @ strays @ turned @ to_mark), size)
 
         views = np.rint(np.stack([place(*copy) for copy in self._copies]) * self._solid).astype(np.uint8)
         centred = affine(np.eye(2), -np.array(self._transparent.shape[::-1]) / 2)

@@ -23,7 +23,7 @@ def relax(config, shown, clutter=None):
     neighbours = np.outer(reach, reach)
     start, keep = (np.ceil(neighbours * share).astype(np.uint8) for share in (0.5, 0.4 * (mesh.evidence + 1)))
     if clutter == "eager":
-        start[:] = 1
+        start[shown] = 1
     height, width = (side // mesh.pitch for side in config.patch_shape(SIDE, SIDE))
     words = np.zeros((height, width, config.words.points), np.uint16)
     if clutter == "random":
