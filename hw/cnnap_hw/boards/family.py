@@ -21,8 +21,9 @@ class Family:
     routing_options: str = ""
 
 
-# Multiplexers of LUTs make the bit-sliced adders larger, and no faster once routed.
-ECP5_FAMILY = Family(ecp5_pll, "TRELLIS_COMB", "DP16KD", ".bit", "-nowidelut")
+# Routing takes most of a build. The static placer needs a quarter less wire than the default one, and router2 ends
+# several times sooner. Without -nowidelut, Yosys spends LUTs to save delays that are small beside the wires'.
+ECP5_FAMILY = Family(ecp5_pll, "TRELLIS_COMB", "DP16KD", ".bit", "-nowidelut", "--placer static --router router2")
 ICE40_FAMILY = Family(ice40_pll, "ICESTORM_LC", "ICESTORM_RAM", ".bin")
 
 

@@ -7,7 +7,7 @@ from amaranth import Cat, Const, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
-from cnnap_hw.pipeline import Pipeline, flow, wire
+from cnnap_hw.pipeline import Pipeline, flow, register, wire
 
 Sums = Sequence[Value]
 """A number for each column. Slice k is a word that holds bit k of them all, so one row is ``[row]``."""
@@ -47,8 +47,9 @@ def add_in_stages(pipe: Pipeline, terms: Iterable[Sums], largest: int) -> Sums:
     while not _is_settled(heap):
         for _ in range(ADDERS_PER_STAGE):
             heap = _compress(pipe.m, heap)
-        held = iter(pipe.stage(*(word for words in heap for word in words)))
-        heap = [[next(held) for _ in words] for words in heap]
+        # An enable would have to reach thousands of flip-flops.
+        heap = [[register(pipe.m, word, 1, "partial") for word in words] for words in heap]
+        pipe.skip(1)
     return _slices(heap)
 
 

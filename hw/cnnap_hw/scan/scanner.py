@@ -75,20 +75,20 @@ class Scanner(wiring.Component):
         wiring.connect(m, cells.o, wiring.flipped(self.cells))
 
         loads = {Table.VOCABULARY: words.load, Table.BANK: voter.load, Table.FLOORS: labels.load}
-        m.d.comb += self.load.ready.eq(Cat(load.ready for load in loads.values()).all())
         for table, load in loads.items():
-            chosen = self.load.valid & self.load.ready & (self.load.payload.table == table)
-            m.d.comb += [load.valid.eq(chosen), load.payload.eq(self.load.payload)]
+            m.d.comb += load.payload.eq(self.load.payload)
+            with m.If(self.load.payload.table == table):
+                m.d.comb += [load.valid.eq(self.load.valid), self.load.ready.eq(load.ready)]
 
         # A job waits for the last row of a load to be written.
-        starting = Signal()
-        m.d.sync += starting.eq(self.start | starting & ~self.load.ready)
+        starting, loaded = Signal(), register(m, Cat(load.ready for load in loads.values()).all(), 1, "loaded")
+        m.d.sync += starting.eq(self.start | starting & ~loaded)
         to_peaks, to_cells, patch = (
             register(m, self.job.mode == mode, self.start, "mode") for mode in (Mode.PEAKS, Mode.CELLS, Mode.PATCH)
         )
         voting = to_peaks | to_cells
         m.d.comb += [
-            unpacker.start.eq(starting & self.load.ready),
+            unpacker.start.eq(starting & loaded),
             unpacker.job.eq(self.job),
             pyramid.job.eq(self.job),
             words.patch.eq(patch),

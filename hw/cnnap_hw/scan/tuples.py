@@ -16,7 +16,7 @@ from cnnap_hw.scan.layouts import placed, states_layout, window_layout
 class TupleDecoder(wiring.Component):
     """Compares the samples that each tuple is wired to, and says whether the window is ``inked`` enough to have a word.
 
-    Latency 6 cycles for 24 tuples; one window a cycle.
+    Latency 5 cycles for 24 tuples; one window a cycle.
     """
 
     def __init__(self, config: Config) -> None:
@@ -39,16 +39,16 @@ class TupleDecoder(wiring.Component):
             return (window[sample[0]][sample[1]] if sample else 0) + words.margin
 
         inner = range(words.rim, words.window - words.rim)
-        has_ink, decoded = pipe.stage(
-            Cat(window[y][x] for y in inner for x in inner).any() & ~place().end,
+        inked_rows, decoded = pipe.stage(
+            Cat(Cat(window[y][x] for x in inner).any() for y in inner),
             Cat(window[y][x] > bar(other) for bits in tuple_wiring(words) for (y, x), other in bits),
         )
-        inked, states = pipe.carry(has_ink), pipe.carry(decoded)
+        inked, states = pipe.carry(inked_rows), pipe.carry(decoded)
 
         tuples = [[decoded.word_select(n, words.tuple_bits)] for n in range(words.tuples)]
         counts = add_in_stages(pipe, tuples, words.tuples)
         (set_bits,) = pipe.stage(sum(column_sum(counts, bit) for bit in range(words.tuple_bits)))
-        (enough,) = pipe.stage(inked() & (set_bits >= words.min_bits))
+        (enough,) = pipe.stage(inked().any() & ~place().end & (set_bits >= words.min_bits))
         m.d.comb += [
             self.o.valid.eq(pipe.valid),
             self.o.payload.place.eq(place()),

@@ -7,7 +7,7 @@ from amaranth.lib.wiring import In, Out
 from cnnap.spec.config import Config
 from cnnap.spec.units import Units
 from cnnap_hw.cmm.sums import Sums, add, add_in_stages, sums_layout
-from cnnap_hw.pipeline import Pipeline, flow, register, repeat
+from cnnap_hw.pipeline import Pipeline, flow, repeat
 from cnnap_hw.scan.history import ROW_SPACING, RowHistory
 from cnnap_hw.scan.layouts import LOAD, max_cells, max_votes, placed, word_layout
 from cnnap_hw.scan.table import LoadedRows
@@ -54,7 +54,7 @@ class Voter(wiring.Component):
         waiting = cell.place.first & ~waited[-1]
         with m.If(self.i.valid):
             m.d.sync += waited.eq(Mux(cell.place.first & ~self.i.ready, Cat(1, waited), 0))
-        clear = Pipeline(m, self.i.valid & waiting)
+        clearing = Pipeline(m, self.i.valid & waiting)
 
         steps = range(self._pieces * points)
         going, step = repeat(m, self.i, len(steps), self.room & ~waiting)
@@ -62,18 +62,20 @@ class Voter(wiring.Component):
         place = pipe.carry(cell.place)
         piece = pipe.carry(Value.cast(Array(n // points for n in steps)[step]))
         point = pipe.carry(Value.cast(Array(n % points for n in steps)[step]))
+        adding = Pipeline(m, going & (point() == points - 1))
         m.d.comb += [
-            self.coming.valid.eq(going & (point() == points - 1)),
+            self.coming.valid.eq(adding.valid),
             self.coming.payload.eq(step == steps[-1]),
             history.i.valid.eq(going & (step == 0)),
             history.i.payload.eq(cell),
         ]
         pipe.skip(history.latency)
+        (addresses,) = pipe.stage(Cat(word[point()] for word in history.o.payload))
 
         m.d.comb += [
             rows.read.valid.eq(pipe.valid),
             rows.read.payload.piece.eq(piece()),
-            rows.read.payload.rows.eq(Cat(word[point()] for word in history.o.payload)),
+            rows.read.payload.rows.eq(addresses),
         ]
         pipe.skip(rows.latency)
 
@@ -81,14 +83,15 @@ class Voter(wiring.Component):
         if points > 1:
             labels = [_common(m, pipe.valid, point() == 0, row) for row in rows.o]
             pipe.skip(1)
-        complete = pipe.carry(point() == points - 1)
         column_votes = add_in_stages(pipe, ([label] for label in labels), grid.rows)
-        clear.skip(pipe.latency)
-        totals = self._accumulate(m, pipe.valid & complete(), clear.valid, column_votes)
+        for strobe in (adding, clearing):
+            strobe.skip(pipe.latency - 1)
+        totals = self._accumulate(m, adding.valid, clearing.valid, column_votes)
         pipe.skip(1)
+        adding.skip(2)
 
         m.d.comb += [
-            self.o.valid.eq(pipe.valid & complete()),
+            self.o.valid.eq(adding.valid),
             self.o.payload.place.eq(place()),
             self.o.payload.piece.eq(piece()),
             self.o.payload.last.eq(piece() == self._pieces - 1),
@@ -101,27 +104,35 @@ class Voter(wiring.Component):
         columns, lanes = range(self._config.votes.columns), self._lanes
         return [Cat(row.bit_select(32 * j + n * lanes, lanes) for j in columns) for n in range(self._pieces)]
 
-    def _accumulate(self, m: Module, valid: Value, clear: Value, column_votes: Sums) -> Sums:
-        """Registers in which grid column j holds the votes of columns 0 to j."""
+    def _accumulate(self, m: Module, will_add: Value, will_clear: Value, column_votes: Sums) -> Sums:
+        """Registers in which grid column j holds the votes of columns 0 to j. The strobes come a cycle early."""
         grid, lanes = self._config.votes, self._lanes
         width, largest = grid.columns * lanes, max_votes(self._config)
         totals = [Signal(width, name="total", reset_less=True) for _ in range(largest.bit_length())]
-
         # Pieces take turns, so a piece meets its own totals again after the others have passed.
-        turns = [totals]
-        for _ in range(self._pieces - 1):
-            turns.append([register(m, word[: width - lanes], valid, "earlier") for word in turns[-1]])
-        moved = [Cat(Const(0, lanes), word[: width - lanes]) for word in turns[-1]]
+        turns = [
+            [total, *(Signal(width - lanes, name="earlier", reset_less=True) for _ in range(self._pieces - 1))]
+            for total in totals
+        ]
+        moved = [Cat(Const(0, lanes), turn[-1][: width - lanes]) for turn in turns]
 
-        added = add(m, [moved, column_votes], largest)
-        with m.If(valid):
-            for weight, (total, word) in enumerate(zip(totals, added, strict=True)):
-                # The first columns have too few votes to reach this weight, and saying so saves their logic.
-                too_few = ((1 << weight) - 1) // grid.rows
-                m.d.sync += total.eq(word & Const(-1 << too_few * lanes, width))
-        with m.If(clear):
-            m.d.sync += [word.eq(0) for turn in turns for word in turn]
+        for weight, (turn, added) in enumerate(zip(turns, add(m, [moved, column_votes], largest), strict=True)):
+            # The first columns have too few votes to reach this weight, and saying so saves their logic.
+            too_few = ((1 << weight) - 1) // grid.rows
+            for word, value in zip(turn, [added & Const(-1 << too_few * lanes, width), *turn], strict=False):
+                clears, adds = _own_copy(m, will_clear), _own_copy(m, will_add)
+                with m.If(clears):
+                    m.d.sync += word.eq(0)
+                with m.Elif(adds):
+                    m.d.sync += word.eq(value)
         return totals
+
+
+def _own_copy(m: Module, strobe: Value) -> Value:
+    """The strobe a cycle later, in a flip-flop of its own, since one cannot drive all the totals in time."""
+    copy = Signal(attrs={"keep": 1})
+    m.d.sync += copy.eq(strobe)
+    return copy
 
 
 def _common(m: Module, valid: Value, first: Value, row: Value) -> Value:
