@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cnnap.device import PartTable
-from cnnap.geometry import Floats, apply, inverse
+from cnnap.geometry import Floats, affine, apply, inverse
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +61,8 @@ class Parts:
     @cached_property
     def places(self) -> Floats:
         """[row, column, (x, y)]: each part in the mark's frame."""
-        in_patch = np.moveaxis(np.indices(self.expected.shape)[::-1], 0, -1) * self.spacing + self.first
-        return apply(self.placement, in_patch)
+        cells = np.moveaxis(np.indices(self.expected.shape, np.float64)[::-1], 0, -1)
+        return apply(self.placement @ affine(np.eye(2) * self.spacing, self.first), cells)
 
     def corrected(self, pose: Floats, correction: Floats) -> Floats:
         """A pose of the mark, after a correction made in the pixels of the patch cut for it."""

@@ -79,10 +79,8 @@ def suppress(matches: Sequence[Match], threshold: float, lowest: float) -> list[
     for match in matches:
         if match.members is not None and match.score >= _CHANCE * threshold:
             plausible.add(match)
-    doubtful, wholes = (
-        [match for match in matches if lowest <= match.score < threshold],
-        [match for match in matches if match.score >= threshold and not _rests_on(match, plausible.rivals(match))],
-    )
+    doubtful = [match for match in matches if lowest <= match.score < threshold]
+    wholes = [match for match in matches if match.score >= threshold and not _rests_on(match, plausible.rivals(match))]
     wholes.sort(key=lambda match: -(match.score - _CHANCE * threshold) * match.area)
     for match in wholes + sorted(doubtful, key=lambda match: -match.score):
         if claims.leave_room_for(match):

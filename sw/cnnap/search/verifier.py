@@ -1,6 +1,7 @@
 """Checks proposals on the mesh, and lets it correct their poses."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
@@ -15,14 +16,14 @@ from cnnap.search.top_level import TopLevel
 
 USUAL_DECOY_SCORE, MAX_DECOY_SCORE = 0.28, 0.9
 
-_COST_ON_CLAIMED_INK = (
-    0.25  # a real logo draws proposals of its look-alikes, which say nothing about the rest of the page
-)
-_STRONG_VOTES, _OTHER_SIZES = 0.45, (1.12, 1 / 1.12)
+_STRONG_VOTES = 0.45  # a proposal that scores this is always checked
+_OTHER_SIZES = (1.12, 1 / 1.12)
+_CHALLENGES = 3  # weaker proposals that may fail on the ink of one match
+_SETTLED_CLAIM = 0.8  # a match that scores this is not checked again
 _PASSES = 5
-_CERTAIN = 0.9
+_CERTAIN = 0.9  # needs no further pass
 _WORTH_ANOTHER = 0.55  # of the threshold
-_SETTLED = 1.0  # pixels of the patch by which a correction moves its corners
+_STILL = 1.0  # pixels of the patch by which a correction moves its corners
 _MAX_DISTORTION = 0.18  # half the log of the ratio of the pose's two axes
 
 
@@ -61,18 +62,13 @@ class Verifier:
         mark, best = proposal.mark, Match(proposal.mark, proposal.pose, 0.0)
         for _ in range(_PASSES):
             [group] = self.relax(mark.fine, [best.pose])
-            pose, score = (
-                mark.fine.corrected(best.pose, group.correction),
-                _against_decoys(group.score, mark.decoy_score),
-            )
+            pose = mark.fine.corrected(best.pose, group.correction)
+            score = _against_decoys(group.score, mark.decoy_score)
             if score <= best.score or _distortion(pose) > _MAX_DISTORTION:
                 break
             best = Match(mark, pose, score, group.members)
-            if (
-                not _WORTH_ANOTHER * self._threshold <= group.score
-                or score >= _CERTAIN
-                or _movement(mark.fine, group) < _SETTLED
-            ):
+            undecided = group.score >= _WORTH_ANOTHER * self._threshold and score < _CERTAIN
+            if not undecided or _movement(mark.fine, group) < _STILL:
                 break
         return best
 
@@ -86,18 +82,28 @@ class Verifier:
         return best
 
     def check_all(self, proposals: Iterable[Match], patience: int) -> list[Match]:
-        """Works down the proposals until ``patience`` in a row have found nothing, so any number can be found."""
-        checked, found, failures = [], Claims(), 0.0
+        """Works down the proposals until ``patience`` in a row have found nothing, so any number can be found.
+
+        A real logo draws proposals of its look-alikes. They say nothing about the rest of the page, so they are
+        counted against that logo instead.
+        """
+        checked, found, failures, challenges = [], Claims(), 0, Counter[Match]()
         for proposal in proposals:
+            weak = proposal.score < _STRONG_VOTES
+            if weak and failures >= patience:
+                break
             rivals = found.rivals(proposal)
-            if any(rival.mark is proposal.mark and rival.score > 0.8 for rival in rivals):
+            if any(
+                (rival.mark is proposal.mark and rival.score > _SETTLED_CLAIM)
+                or (weak and challenges[rival] >= _CHALLENGES)
+                for rival in rivals
+            ):
                 continue
             checked.append(match := self.check(proposal) if rivals else self._check_thoroughly(proposal))
             if match.score >= self._threshold:
                 found.add(match)
                 failures = 0
-                continue
-            failures += _COST_ON_CLAIMED_INK if rivals else 1
-            if failures >= patience:
-                break
+            else:
+                challenges.update(rivals)
+                failures += not rivals
         return checked

@@ -30,6 +30,7 @@ from cnnap.training.views import Views, inkings
 from cnnap.training.vocabulary import shipped_vocabulary
 
 _LEAST_SHRINK = 0.75
+_FEATURE_FIELD = 400  # pixels across the middle of a mark, from which the paper preset takes its features
 _LEGIBLE = 17  # pixels across a thin mark, which is usually one line of text
 
 
@@ -55,7 +56,7 @@ class _Lesson:
     def windows(self) -> np.ndarray:
         """The tuple states of every window of its views."""
         views = self._views(self._recipe.templates)
-        side = int(np.hypot(*self._example.ink.shape) * views.scale) + 2 * self._config.words.window
+        side = min(int(max(self._example.ink.shape) * views.scale), _FEATURE_FIELD) + 2 * self._config.words.window
         drawn = views.draw(np.eye(2), np.zeros(2), np.full(2, side / 2), (side, side)).views
         return WordScanner(self._config, 1).inked_states(drawn.reshape(-1, side))
 

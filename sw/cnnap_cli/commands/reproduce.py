@@ -11,8 +11,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from cnnap_cli import reproduce
+    from cnnap_cli.reproduce import run as run_experiments
 
     arguments.output.mkdir(parents=True, exist_ok=True)
-    reproduce.run(arguments.output)
+    run_experiments(arguments.output)
     return 0

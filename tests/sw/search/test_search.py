@@ -133,3 +133,11 @@ def test_a_confidence_map_peaks_on_its_own_mark():
         peak = np.array(np.unravel_index(maps[label].argmax(), maps[label].shape)) / maps[label].shape * page.shape
         assert peak == pytest.approx([y + height / 2, x + width / 2], abs=25)
     assert maps["mark20"].max() > 150 > 80 > maps["mark25"].max()
+
+
+def test_faint_copies_are_not_crowded_out_by_clear_ones():
+    clear = np.pad(transformed(FIRST, 0.7), 6)
+    worn = clear.copy()
+    worn[: len(worn) // 3] = 0
+    page = np.vstack([np.tile(clear, (9, 8)), np.tile(worn, (1, 8))])
+    assert [one.label for one in model().find(Page(page))] == ["mark20"] * 80
