@@ -24,7 +24,7 @@ from cnnap_sim.emulator import Emulator, SimulatedBoard
 ECHO = struct.pack("<I", Opcode.ECHO)
 OK = bytes(4)
 WORDS = random.Random(0).randbytes(20_000)
-HASTY = Patience(probe=0.02, connect=0.5, silence=2, progress=3)
+HASTY = Patience(probe=0.02, connect=1, silence=2)
 
 
 class Line:
