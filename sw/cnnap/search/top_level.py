@@ -31,10 +31,12 @@ class Piece(NamedTuple):
 
 @kernel
 def _quantise(ink: Ink, bits: int) -> Pixels:
-    pixels, solid = np.empty_like(ink), np.uint16((1 << bits) - 1)
+    """With more than one bit, the steps are closer at the pale end, so that faint marks survive."""
+    pixels, solid, lift = np.empty_like(ink), np.uint16((1 << bits) - 1), np.uint16(bits > 1)
     source, target = ink.reshape(-1), pixels.reshape(-1)
     for n in range(len(source)):
-        target[n] = np.uint16(source[n] * solid + 128 + (solid >> 1)) >> 8
+        shade = np.uint16(source[n] + (np.uint16(source[n] * np.uint16(255 - source[n])) >> 8) * lift)
+        target[n] = np.uint16(shade * solid + 128) >> 8
     return pixels
 
 

@@ -141,3 +141,8 @@ def test_faint_copies_are_not_crowded_out_by_clear_ones():
     worn[: len(worn) // 3] = 0
     page = np.vstack([np.tile(clear, (9, 8)), np.tile(worn, (1, 8))])
     assert [one.label for one in model().find(Page(page))] == ["mark20"] * 80
+
+
+def test_a_faint_mark_beside_black_text():
+    page, boxes = letter((FIRST // 6, 200, 60))
+    assert_found(model().find(Page(page)), ["mark20"], boxes)
