@@ -27,8 +27,9 @@ def _draw(rates: Axes, errors: Axes, curve: Curve, label: str) -> None:
     rates.plot(list(curve), [outcome.recognised for outcome in curve.values()], marker="o", markersize=4, label=label)
     errors.plot(list(curve), [outcome.false_positives for outcome in curve.values()], marker="o", markersize=4)
     rates.set_ylim(-0.03, 1.03)
+    errors.set_ylim(-0.05, max(errors.dataLim.ymax * 1.1, 1))
     rates.yaxis.set_major_formatter(PercentFormatter(1))
-    for axes, name in ((rates, "recognised"), (errors, "false positives an image")):
+    for axes, name in ((rates, "recognised"), (errors, "false an image")):
         axes.set_ylabel(name)
         axes.grid(visible=True, alpha=0.3)
         axes.label_outer()
@@ -57,7 +58,7 @@ def radius(path: Path, curve: Curve) -> None:
 
 
 def confidence(path: Path, fax: Ink, found: list[Detection], maps: dict[str, NDArray[np.uint16]]) -> None:
-    figure = Figure((12, 2.5), layout="constrained")
+    figure = Figure((12, 2.2), layout="constrained")
     page, *panels = figure.subplots(1, 1 + len(maps))
     page.imshow(fax, cmap="gray_r")
     page.set_title("The fax, and what the votes find")
