@@ -54,6 +54,7 @@ def test_a_forgotten_add_loses_nothing(run):
     [
         ("-o examples/acme.png examples/globex.png", 2, "acme.png"),
         ("examples -o logos.cnnap --add --preset paper", 2, "preset"),
+        ("examples -o logos.cnnap --add --radius 3", 2, "radius"),
         ("examples -o logos.cnnap --radius 30", 2, "radius"),
         ("examples -o absent.cnnap --add", 1, "absent.cnnap"),
         ("examples/acme.png blank.png -o logos.cnnap", 1, "blank.png"),

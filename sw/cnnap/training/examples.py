@@ -13,6 +13,20 @@ _SIDE = 220  # square root of the area kept: about three times what the mesh see
 _MIN_SIDE = 12
 _MASKED_PAPER = 0.1
 _STRAY_SHARE = 0.004  # of the ink, which may be cut off each side
+_SPECK_SHARE, _MAX_DIRT = 0.01, 0.25  # of the ink: in one speck, and in all of them
+_LOOSE = 2  # times the area of the mark's own box
+
+
+def _without_dirt(ink: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Clears the margins of a loose crop from a speckled page. A tight crop keeps its dots and accents."""
+    total = np.count_nonzero(ink)
+    _, clusters = cv2.connectedComponents(cv2.dilate(ink, np.ones((int(total**0.5 / 16) * 2 + 1,) * 2, np.uint8)))
+    large = np.bincount(clusters[ink > 0]) >= _SPECK_SHARE * total
+    left, top, width, height = cv2.boundingRect(ink * large[np.where(ink, clusters, 0)])
+    kept, box = np.zeros_like(ink), np.s_[top : top + height, left : left + width]
+    kept[box] = ink[box]
+    loose = np.prod(cv2.boundingRect(ink)[2:]) > _LOOSE * width * height
+    return kept if loose and np.count_nonzero(kept) > (1 - _MAX_DIRT) * total else ink
 
 
 def _without_strays(ink: NDArray[np.uint8]) -> tuple[slice, slice]:
@@ -33,7 +47,7 @@ def prepare(label: str, page: Page) -> Example:
     solid = (page.ink > page.full // 3).astype(np.uint8)
     if not solid.any():
         raise InputError(f"{name}: the example is blank")
-    box = _without_strays(solid)
+    box = _without_strays(_without_dirt(solid))
     height, width = solid[box].shape
     if width * height < _MIN_SIDE**2 or min(width, height) < _MIN_SIDE / 2:
         raise InputError(f"{name}: the ink is only {width} x {height} pixels, too small to recognise")

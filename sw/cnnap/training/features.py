@@ -15,7 +15,7 @@ def _most_different(states: NDArray[np.uint8], count: int) -> NDArray[np.uint8]:
     """Takes, again and again, the window that shares fewest tuples with any taken so far."""
     shared, taken = np.zeros(len(states), np.uint8), list[NDArray[np.uint8]]()
     by_tuple = np.ascontiguousarray(states.T)
-    while len(taken) < count and shared.min() < states.shape[1]:
+    while len(taken) < count and (shared < states.shape[1]).any():
         taken.append(states[shared.argmin()])
         shared = np.maximum(shared, (by_tuple == taken[-1][:, None]).sum(0, dtype=np.uint8))
     return np.array(taken, np.uint8).reshape(-1, states.shape[1])

@@ -19,7 +19,7 @@ from cnnap.spec.config import Config
 from cnnap.spec.presets import PRESETS
 from cnnap.training.accepts import Teacher
 from cnnap.training.background import Background
-from cnnap.training.checks import check_distinct, check_recognisable, check_resolution
+from cnnap.training.checks import check_distinct, check_recognisable, check_resolution, check_size
 from cnnap.training.decoys import decoy_scores
 from cnnap.training.examples import prepare
 from cnnap.training.features import learn_features
@@ -136,9 +136,10 @@ def train(
         vocabulary = learn_features(config, windows, np.random.default_rng(seed))
         marks = _learn(vocabulary, wanted, seed)
 
-    for mark in marks[len(old) :]:
+    added = marks[len(old) :]
+    for mark in added:
         check_recognisable(mark)
     model = Model(vocabulary, marks)
-    for message in (*check_resolution(marks[len(old) :], config), *check_distinct(model, marks[len(old) :])):
+    for message in (*check_resolution(added, config), *check_size(added), *check_distinct(model, added)):
         warnings.warn(message, TrainingWarning, stacklevel=2)
     return model

@@ -50,6 +50,8 @@ def run(arguments: argparse.Namespace) -> int:
     preset = arguments.preset or (base.config.name if base else "document")
     if base and preset != base.config.name:
         raise UsageError(f"{path} has the preset {base.config.name}, which --add cannot change")
+    if base and arguments.radius not in (None, base.config.mesh.radius):
+        raise UsageError(f"{path} has the radius {base.config.mesh.radius}, which --add cannot change")
     if arguments.radius is not None:
         try:
             PRESETS[preset].with_radius(arguments.radius)

@@ -6,6 +6,7 @@ from PIL import Image
 import cnnap
 from cnnap.pages import Page
 from cnnap.spec.presets import DOCUMENT
+from cnnap.synthetic.letters import draw_letter
 from cnnap.synthetic.marks import draw_mark
 from cnnap.training.make_vocabulary import make_vocabulary
 from cnnap.training.vocabulary import shipped_vocabulary
@@ -52,6 +53,13 @@ def test_margins_and_the_specks_in_them_do_not_matter():
     )
 
 
+def test_the_margins_of_a_speckled_page_do_not_matter():
+    loose = np.pad(FIRST, 300)
+    for y, x in np.random.default_rng(0).integers(0, min(loose.shape), (150, 2)):
+        loose[y : y + 2, x : x + 2] = 255
+    assert_found(cnnap.train({"a": Page(loose)}).find(Page(PAGE)), ["a"], BOXES[:1])
+
+
 @pytest.mark.parametrize("size", [0.5, 2])
 def test_an_example_with_no_resolution(size):
     with pytest.warns(cnnap.TrainingWarning, match="no resolution is given for a"):
@@ -75,6 +83,31 @@ def test_transparent_areas_are_not_learnt():
 def test_look_alikes_are_reported():
     with pytest.warns(cnnap.TrainingWarning, match="'mark20' and 'twin' look the same"):
         cnnap.train({"twin": Page(cv2.resize(FIRST, None, fx=0.9, fy=0.9))}, base=model())
+
+
+@pytest.mark.parametrize(("size", "untagged"), [(1, False), (1, True), (6, True)])
+def test_one_picture_under_two_labels_is_reported(size, untagged):
+    page = Page(cv2.resize(FIRST, None, fx=size, fy=size), dpi_assumed=untagged)
+    with pytest.warns(cnnap.TrainingWarning) as caught:
+        cnnap.train({"a": page, "b": page})
+    assert len(caught) == 1 + untagged and "'a' and 'b' look the same" in str(caught[-1].message)
+
+
+def test_artwork_as_large_as_a_page_is_reported():
+    with pytest.warns(cnnap.TrainingWarning, match=r"'a' is \d{3} x \d+ mm"):
+        cnnap.train({"a": Page(cv2.resize(FIRST, None, fx=8, fy=8))})
+
+
+def test_an_example_that_does_not_find_itself_is_reported():
+    with pytest.warns(cnnap.TrainingWarning) as caught:
+        cnnap.train({"a": Page(draw_letter(99, top=700))}, preset="paper")
+    assert "not found even in its own example" in str(caught[-1].message)
+
+
+def test_the_paper_preset_refuses_a_frame_with_nothing_in_its_middle():
+    frame = np.pad(np.zeros((600, 600), np.uint8), 8, constant_values=255)
+    with pytest.raises(cnnap.InputError, match="too little detail"):
+        cnnap.train({"a": Page(frame)}, preset="paper")
 
 
 @pytest.mark.parametrize(
