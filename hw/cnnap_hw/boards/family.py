@@ -21,9 +21,16 @@ class Family:
     routing_options: str = ""
 
 
-# Routing takes most of a build. The static placer needs a quarter less wire than the default one, and router2 ends
-# several times sooner. Without -nowidelut, Yosys spends LUTs to save delays that are small beside the wires'.
-ECP5_FAMILY = Family(ecp5_pll, "TRELLIS_COMB", "DP16KD", ".bit", "-nowidelut", "--placer static --router router2")
+ECP5_FAMILY = Family(
+    ecp5_pll,
+    "TRELLIS_COMB",
+    "DP16KD",
+    ".bit",
+    # Wide LUTs spend area to save delays that are small beside the wires'.
+    synthesis_options="-nowidelut",
+    # The default placer needs more wire, and the default router takes several times as long.
+    routing_options="--placer static --router router2 --router2-tmg-ripup",
+)
 ICE40_FAMILY = Family(ice40_pll, "ICESTORM_LC", "ICESTORM_RAM", ".bin")
 
 
