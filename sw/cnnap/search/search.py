@@ -17,6 +17,7 @@ from cnnap.search.scope import Scope, Sizes
 from cnnap.search.suppress import suppress
 from cnnap.search.sweep import sweep
 from cnnap.search.top_level import Piece, TopLevel
+from cnnap.search.twins import Twins
 from cnnap.search.verifier import Verifier
 
 METHODS = ("cascade", "ght", "lsn")
@@ -31,6 +32,7 @@ class Search:
     def __init__(self, vocabulary: Vocabulary, marks: Sequence[Mark], sizes: Sizes | None) -> None:
         self._vocabulary, self._config, self._marks = vocabulary, vocabulary.config, marks
         self._recipe, self.scope = RECIPES[self._config.name], Scope(self._config, marks, sizes)
+        self._twins = Twins(marks)
 
     def threshold(self, method: str) -> float:
         if method not in METHODS:
@@ -60,7 +62,7 @@ class Search:
             if method == "ght":
                 matches.append(list(takewhile(lambda match: match.score >= lowest, proposals)))
             else:
-                checked = verifier.check_all(proposals, self._patience(top))
+                checked = verifier.check_all(proposals, self._patience(top), self._twins)
                 matches.append([match for match in checked if match.score > 0])
         return matches
 

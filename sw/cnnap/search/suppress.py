@@ -70,6 +70,14 @@ def _rests_on(whole: Match, parts: Sequence[Match]) -> bool:
     return any(found[~within].sum() < _OWN_SUPPORT * weights[~within].sum() for within in inside)
 
 
+def _gives_way(match: Match, rivals: Sequence[Match]) -> bool:
+    """Between outlines that are much the same, a little more area says nothing and the score decides."""
+    better = (rival for rival in rivals if rival.score > match.score)
+    return any(shared_area(match, rival) > _NESTED * max(match.area, rival.area) for rival in better) or _rests_on(
+        match, rivals
+    )
+
+
 def suppress(matches: Sequence[Match], threshold: float, lowest: float) -> list[Match]:
     """The survivors, best first, down to the score ``lowest`` at least.
 
@@ -80,7 +88,7 @@ def suppress(matches: Sequence[Match], threshold: float, lowest: float) -> list[
         if match.members is not None and match.score >= _CHANCE * threshold:
             plausible.add(match)
     doubtful = [match for match in matches if lowest <= match.score < threshold]
-    wholes = [match for match in matches if match.score >= threshold and not _rests_on(match, plausible.rivals(match))]
+    wholes = [match for match in matches if match.score >= threshold and not _gives_way(match, plausible.rivals(match))]
     wholes.sort(key=lambda match: -(match.score - _CHANCE * threshold) * match.area)
     for match in wholes + sorted(doubtful, key=lambda match: -match.score):
         if claims.leave_room_for(match):

@@ -13,6 +13,7 @@ from cnnap.search.groups import Group, judge
 from cnnap.search.match import Match
 from cnnap.search.suppress import Claims
 from cnnap.search.top_level import TopLevel
+from cnnap.search.twins import Twins
 
 USUAL_DECOY_SCORE, MAX_DECOY_SCORE = 0.28, 0.9
 
@@ -81,7 +82,7 @@ class Verifier:
                 best = max(best, self.check(resized), key=lambda match: match.score)
         return best
 
-    def check_all(self, proposals: Iterable[Match], patience: int) -> list[Match]:
+    def check_all(self, proposals: Iterable[Match], patience: int, twins: Twins) -> list[Match]:
         """Works down the proposals until ``patience`` in a row have found nothing, so any number can be found.
 
         A real logo draws proposals of its look-alikes. They say nothing about the rest of the page, so they are
@@ -101,6 +102,7 @@ class Verifier:
                 continue
             checked.append(match := self.check(proposal) if rivals else self._check_thoroughly(proposal))
             if match.score >= self._threshold:
+                checked += [self.check(twin) for twin in twins.propose(match)]
                 found.add(match)
                 failures = 0
             else:

@@ -146,3 +146,18 @@ def test_faint_copies_are_not_crowded_out_by_clear_ones():
 def test_a_faint_mark_beside_black_text():
     page, boxes = letter((FIRST // 6, 200, 60))
     assert_found(model().find(Page(page)), ["mark20"], boxes)
+
+
+@pytest.mark.filterwarnings("ignore::cnnap.TrainingWarning")
+def test_one_crest_over_different_names():
+    marks = {}
+    for name in ("BOSTON", "MADRID", "LONDON", "LISBON"):
+        image = Image.fromarray(
+            np.pad(cv2.resize(FIRST, (220, 200), interpolation=cv2.INTER_NEAREST), ((0, 50), (0, 0)))
+        )
+        ImageDraw.Draw(image).text((110, 208), name, 255, font("DejaVuSans-Bold", 36), "ma")
+        marks[name] = np.asarray(image)
+    trained = cnnap.train({name: Page(ink) for name, ink in marks.items()})
+    for size in (0.8, 1, 1.13):
+        page, boxes = letter(*[(transformed(ink, size, 1), 100 + 371 * n, 50) for n, ink in enumerate(marks.values())])
+        assert_found(trained.find(Page(page)), list(marks), boxes)
