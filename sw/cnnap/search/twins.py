@@ -33,7 +33,7 @@ class Twins:
         """Each mark of another label that looks much like the match's, in its place."""
         own = match.mark.example
         alike = self._thumbnails @ self._thumbnails[self._numbers[match.mark]] >= _MIN_CORRELATION
-        for twin in (self._marks[number] for number in np.flatnonzero(alike)):
+        for twin in (self._marks[number] for number in np.flatnonzero(alike).tolist()):
             down, along = np.divide(own.ink.shape, twin.example.ink.shape)
             if twin.example.label != own.label and 1 / _MAX_RESHAPING < along / down < _MAX_RESHAPING:
                 yield Match(twin, match.pose @ affine(np.eye(2) * np.sqrt(along * down)), 0.0)
