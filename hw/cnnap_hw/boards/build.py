@@ -17,9 +17,6 @@ from cnnap_hw.yowasp import yowasp_command
 TOOL_SECONDS = 4 * 3600
 LOADER_SECONDS = 600
 
-# Amaranth marks a register's wire, but Yosys merges equal flip-flops unless the cells are marked.
-_KEEP_COPIES = "setattr -set keep 1 a:keep %ci1 t:$dff %i"
-
 _NO_EXTRA = "building needs the boards extra: in the checkout, run pip install '.[boards]'"
 
 
@@ -89,12 +86,7 @@ def _build(board: Board, folder: Path, seed: int) -> Summary:
     # Timing is judged below, where the report can name the path.
     routing_options = f"--report report.json --timing-allow-fail --seed {seed} {family.routing_options}"
     try:
-        plan = platform.prepare(
-            Top(board),
-            script_after_read=_KEEP_COPIES,
-            synth_opts=family.synthesis_options,
-            nextpnr_opts=routing_options,
-        )
+        plan = platform.prepare(Top(board), synth_opts=family.synthesis_options, nextpnr_opts=routing_options)
     except ValueError as error:
         raise BuildError(f"cannot build for {board.name}: {error}") from error
     plan.extract(work)

@@ -85,10 +85,10 @@ class Voter(wiring.Component):
             pipe.skip(1)
         column_votes = add_in_stages(pipe, ([label] for label in labels), grid.rows)
         for strobe in (adding, clearing):
-            strobe.skip(pipe.latency - 1)
+            strobe.skip(pipe.latency)
         totals = self._accumulate(m, adding.valid, clearing.valid, column_votes)
         pipe.skip(1)
-        adding.skip(2)
+        adding.skip(1)
 
         m.d.comb += [
             self.o.valid.eq(adding.valid),
@@ -104,8 +104,8 @@ class Voter(wiring.Component):
         columns, lanes = range(self._config.votes.columns), self._lanes
         return [Cat(row.bit_select(32 * j + n * lanes, lanes) for j in columns) for n in range(self._pieces)]
 
-    def _accumulate(self, m: Module, will_add: Value, will_clear: Value, column_votes: Sums) -> Sums:
-        """Registers in which grid column j holds the votes of columns 0 to j. The strobes come a cycle early."""
+    def _accumulate(self, m: Module, adds: Value, clears: Value, column_votes: Sums) -> Sums:
+        """Registers in which grid column j holds the votes of columns 0 to j."""
         grid, lanes = self._config.votes, self._lanes
         width, largest = grid.columns * lanes, max_votes(self._config)
         totals = [Signal(width, name="total", reset_less=True) for _ in range(largest.bit_length())]
@@ -120,19 +120,11 @@ class Voter(wiring.Component):
             # The first columns have too few votes to reach this weight, and saying so saves their logic.
             too_few = ((1 << weight) - 1) // grid.rows
             for word, value in zip(turn, [added & Const(-1 << too_few * lanes, width), *turn], strict=False):
-                clears, adds = _own_copy(m, will_clear), _own_copy(m, will_add)
                 with m.If(clears):
                     m.d.sync += word.eq(0)
                 with m.Elif(adds):
                     m.d.sync += word.eq(value)
         return totals
-
-
-def _own_copy(m: Module, strobe: Value) -> Value:
-    """The strobe a cycle later, in a flip-flop of its own, since one cannot drive all the totals in time."""
-    copy = Signal(attrs={"keep": 1})
-    m.d.sync += copy.eq(strobe)
-    return copy
 
 
 def _common(m: Module, valid: Value, first: Value, row: Value) -> Value:
