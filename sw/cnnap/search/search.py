@@ -1,5 +1,6 @@
 """The three methods of finding marks on pages."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
@@ -68,7 +69,7 @@ class Search:
     def _patience(self, top: TopLevel) -> int:
         sheets, banks = top.ink.size / self._recipe.top_dpi**2 / _SHEET, len(self.scope.marks) / self.scope.per_bank
         turning = 2.7 if any(mark.rotate for mark in self._marks) else 1  # turned poses vote less precisely
-        return round(_PATIENCE * turning * max(sheets, 1) * max(banks, 1) ** 0.25)
+        return round(_PATIENCE * turning * max(sheets, 1) * math.pow(max(banks, 1), 0.25))
 
     def vote(self, tops: Sequence[TopLevel], device: Device) -> list[Ranking]:
         """Scans all the pages' pieces together, so that a device loads each bank once."""
