@@ -85,6 +85,13 @@ class RowLists(NamedTuple):
     rows: NDArray[np.int32]
     starts: NDArray[np.int64]
 
+    def settings(self, threshold: Willshaw | NPoint) -> NDArray[np.int64]:
+        """Each pattern's number of points, or its Willshaw level."""
+        settings = np.diff(self.starts)
+        if (setting := threshold.points if isinstance(threshold, NPoint) else threshold.level) is not None:
+            settings[:] = setting
+        return settings
+
 
 class Device(ABC):
     """Carries out recall and training. Every device gives the same results, bit for bit."""

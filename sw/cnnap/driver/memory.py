@@ -66,9 +66,7 @@ class GeneralMemory:
         return sums[:, : self._columns]
 
     def recall(self, threshold: Willshaw | NPoint) -> NDArray[np.bool_]:
-        settings = np.diff(self._inputs.starts)
-        if (setting := threshold.points if isinstance(threshold, NPoint) else threshold.level) is not None:
-            settings[:] = setting
+        settings = self._inputs.settings(threshold)
         holds_rows = len(self._weights) <= self._connection.memory_rows
         if isinstance(threshold, Willshaw):
             return self._threshold(Opcode.WILLSHAW, settings) if holds_rows else self.sums() >= settings[:, None]

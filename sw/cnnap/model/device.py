@@ -101,9 +101,7 @@ class CpuDevice(Device):
     def recall(
         self, weights: NDArray[np.uint8], columns: int, inputs: RowLists, threshold: Willshaw | NPoint
     ) -> NDArray[np.bool_]:
-        settings = np.diff(inputs.starts)
-        if (setting := threshold.points if isinstance(threshold, NPoint) else threshold.level) is not None:
-            settings[:] = setting
+        settings = inputs.settings(threshold)
         kept = np.empty((len(settings), columns), np.bool_)
         cmm.recall(weights, *inputs, settings, isinstance(threshold, NPoint), kept)
         return kept
