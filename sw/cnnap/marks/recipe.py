@@ -86,6 +86,8 @@ class Proposing:
     """The side of the smallest copy looked for, in the page's own pixels."""
     most_zoom: float = 1.35
     """How far a page is enlarged to find copies much smaller than their example."""
+    sharing: int = 1
+    """The most object labels that are superimposed in one plane of the accumulator."""
     most_chance: float = 0.56
     """A template's highest chance level, as a share of its votes."""
     allowance: float = 0.08
@@ -224,7 +226,7 @@ RECIPES = {
             start_share=0.55,
             keep_share=0.55,
         ),
-        proposing=Proposing(),
+        proposing=Proposing(sharing=4),
         patience=Patience(),
         verifying=Verifying(None, passes=5, promising=0.47),
         min_vote_score=0.4,

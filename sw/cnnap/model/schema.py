@@ -70,6 +70,7 @@ SCHEMA: dict[type, dict[str, Kind]] = {
     recipe.Sampling: _all(float, "shift stretch squash skew softness coverage rarity"),
     recipe.Proposing: {
         "sizes": PAIR,
+        "sharing": int,
         **_all(float, "least_copy most_zoom most_chance allowance crowding most_crowding"),
         **_all(float, "size_prior near similar_size similar_angle"),
     },

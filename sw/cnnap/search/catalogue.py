@@ -22,8 +22,10 @@ class Catalogue:
     def __init__(self, config: Config, top_dpi: float, settings: Proposing, marks: Sequence[Mark]) -> None:
         self._config = config
         self.settings = settings
-        self.codes = label_codes(config.votes)
+        self.codes = label_codes(config.votes, settings.sharing)
         self.per_bank = len(self.codes)
+        self._masks = np.array([code_mask(code) for code in self.codes])
+        self._by_mask = self._masks.argsort()
         # Marks of a size share a bank, which can then skip the other levels.
         order = sorted(range(len(marks)), key=lambda n: -round(math.log(marks[n].template_dpi, LEVEL_STEP)))
         self._templates = [marks[n].templates for n in order]
@@ -53,20 +55,23 @@ class Catalogue:
     def rows(self) -> list[NDArray[np.uint32]]:
         accepts = np.concatenate([templates.accepts for templates in self._templates])
         return [
-            train_bank(self._config.votes, accepts[n : n + self.per_bank])
+            train_bank(self._config.votes, accepts[n : n + self.per_bank], self.settings.sharing)
             for n in range(0, len(accepts), self.per_bank)
         ]
 
     def _banks(self, wanted: Levels, levels: range) -> list[Bank]:
         """For a scan whose pyramid stands for ``levels``, given the levels that are wanted of each mark."""
         searched = np.array([[level in own for own in wanted] for level in levels])[:, self.poses.owners]
-        floors = np.where(searched, self.floors, NEVER).astype(np.uint8).repeat(self._config.votes.points, axis=1)
-        floors = np.pad(floors, ((0, 0), (0, -floors.shape[1] % self._config.votes.planes)), constant_values=NEVER)
-        shares = np.split(floors, len(self.rows), axis=1)
-        return [Bank(rows, share.copy()) for rows, share in zip(self.rows, shares, strict=True)]
+        floors = np.where(searched, self.floors, NEVER).astype(np.uint8)
+        # A plane that labels share takes the lowest of their floors, which hides none of them.
+        planes = np.full((len(self.rows), len(levels), self._config.votes.planes), NEVER, np.uint8)
+        for slot, code in enumerate(self.codes):
+            own = floors[:, slot :: self.per_bank].T
+            planes[: len(own), :, code] = np.minimum(planes[: len(own), :, code], own[..., None])
+        return [Bank(rows, own) for rows, own in zip(self.rows, planes, strict=True)]
 
     def templates(self, bank: NDArray[np.uint32], code: NDArray[np.uint32]) -> NDArray[np.int64]:
         """Which template each peak's object label stands for, or -1 where it is no label at all."""
-        known = np.array([code_mask(planes) for planes in self.codes])
-        slot = np.searchsorted(known, code).clip(max=len(known) - 1)
-        return np.where(known[slot] == code, bank * self.per_bank + slot, -1)
+        slot = self._by_mask[np.searchsorted(self._masks, code, sorter=self._by_mask).clip(max=self.per_bank - 1)]
+        template = bank * self.per_bank + slot
+        return np.where((self._masks[slot] == code) & (template < len(self.floors)), template, -1)

@@ -30,9 +30,9 @@ def confidence_maps(
         for number, bank in enumerate(catalogue.banks(wanted, piece.levels)):
             accumulators = enumerate(device.votes(vocabulary, bank, piece.pixels))
             for (level, votes), (slot, code) in product(accumulators, enumerate(catalogue.codes)):
-                if bank.floors[level, code[0]] == NEVER or not votes.size:
-                    continue
                 template = number * catalogue.per_bank + slot
+                if template >= len(poses.owners) or bank.floors[level, code[0]] == NEVER or not votes.size:
+                    continue
                 example = poses.marks[poses.owners[template]].example
                 if example.rejected:
                     continue

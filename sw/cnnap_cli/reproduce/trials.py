@@ -16,7 +16,7 @@ from cnnap.synthetic.noise import NOISES, surviving_lines
 from cnnap.synthetic.pen import Ink, scanned
 
 WIDTH, HEIGHT = 520, 380
-_LONGEST_SIDES = {"large": 140, "middling": 120, "small": 100}  # the 1995 grid spans 147 pixels
+_LONGEST_SIDES = 140, 120, 100  # the 1995 grid spans 147 pixels
 _FIRST_LETTER = 1000  # clear of the ordinary pages that training sees
 _PAPER_MARGIN = 4
 
@@ -31,13 +31,13 @@ class Tally(NamedTuple):
 
 
 @cache
-def examples() -> dict[str, Page]:
+def examples(count: int = 3) -> dict[str, Page]:
     pages = {}
-    for seed, (label, side) in enumerate(_LONGEST_SIDES.items()):
+    for seed in range(count):
         mark = draw_mark(seed)
-        scale = side / max(mark.shape)
+        scale = _LONGEST_SIDES[seed % len(_LONGEST_SIDES)] / max(mark.shape)
         reduced = np.asarray(cv2.resize(mark, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), np.uint8)
-        pages[label] = Page(scanned(np.pad(reduced, _PAPER_MARGIN), np.random.default_rng(seed)))
+        pages[f"mark {seed + 1}"] = Page(scanned(np.pad(reduced, _PAPER_MARGIN), np.random.default_rng(seed)))
     return pages
 
 
