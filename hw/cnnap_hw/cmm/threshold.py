@@ -30,17 +30,23 @@ def without_lowest(m: Module, marks: Value) -> Value:
     return wire(m, marks & Cat(marks[:x].any() for x in range(len(marks))), "later")
 
 
-def strongest(pipe: Pipeline, sums: Sums, candidates: Value) -> tuple[Value, Value]:
-    """The candidate column with the largest sum, the lowest of equals, and that sum.
-
-    Takes a stage for each slice, and one more.
-    """
+def all_strongest(pipe: Pipeline, sums: Sums, candidates: Value) -> tuple[Value, Value]:
+    """Marks the candidate columns that have the largest sum, and gives that sum. Takes a stage for each slice."""
     largest = Const(0, 0)
     for word in reversed([pipe.carry(word) for word in sums]):
         survivors = wire(pipe.m, candidates & word(), "survivors")
         found = wire(pipe.m, survivors.any(), "found")
         candidates, largest = pipe.stage(Mux(found, survivors, candidates), Cat(found, largest))
-    column, largest = pipe.stage(lowest(pipe.m, candidates), largest)
+    return candidates, largest
+
+
+def strongest(pipe: Pipeline, sums: Sums, candidates: Value) -> tuple[Value, Value]:
+    """The candidate column with the largest sum, the lowest of equals, and that sum.
+
+    Takes a stage for each slice, and one more.
+    """
+    marks, largest = all_strongest(pipe, sums, candidates)
+    column, largest = pipe.stage(lowest(pipe.m, marks), largest)
     return column, largest
 
 
