@@ -9,8 +9,9 @@ from functools import partial
 from typing import Self
 
 from cnnap.errors import DeviceError
-from cnnap.spec.boards import BOARDS
+from cnnap.spec.boards import Board, read_board
 from cnnap.spec.core import CoreConfig
+from cnnap.spec.settings import SettingsError
 from cnnap_sim.bench import Bench
 from cnnap_sim.cache import Blueprint, library_for
 from cnnap_sim.designs import system_rtlil
@@ -43,14 +44,16 @@ class SimulatedBoard:
 class Emulator:
     """Serves any number of hosts, one after another, on the pseudo-terminal ``port``."""
 
-    def __init__(self, board: str) -> None:
-        if board not in BOARDS:
-            raise DeviceError(f"there is no board {board!r}; the boards are {', '.join(BOARDS)}")
+    def __init__(self, board: str | Board) -> None:
+        try:
+            board = read_board(board)
+        except SettingsError as error:
+            raise DeviceError(str(error)) from None
         if not hasattr(os, "openpty"):
             raise DeviceError("emulating a board needs pseudo-terminals, which this system lacks")
         import tty
 
-        self.board = SimulatedBoard(BOARDS[board].core, f"the {board} board")
+        self.board = SimulatedBoard(board.core, f"the {board.name} board")
         # Holding the host's end open too keeps the terminal alive between hosts.
         self._near, self._far = os.openpty()
         tty.setraw(self._far)

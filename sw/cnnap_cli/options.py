@@ -4,7 +4,14 @@ import argparse
 from collections.abc import Callable
 from typing import TypeVar
 
+from cnnap.errors import CnnapError
 from cnnap.search.methods import METHODS
+from cnnap.spec.boards import BOARDS, Board, read_board
+from cnnap.spec.config import Config
+from cnnap.spec.core import CORES, CoreConfig, read_core
+from cnnap.spec.settings import SettingsError
+
+BOARD_CHOICES = f"{', '.join(BOARDS)} or a TOML file"
 
 _Number = TypeVar("_Number", int, float)
 
@@ -42,6 +49,33 @@ def add_device(parser: argparse.ArgumentParser, default: str) -> None:
         default=default,
         help="cpu, sim, sim:verilator or serial:PORT (default: %(default)s)",
     )
+
+
+def core_file(text: str) -> CoreConfig:
+    try:
+        return read_core(text)
+    except SettingsError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def board_file(text: str) -> Board:
+    try:
+        return read_board(text)
+    except SettingsError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def add_core(parser: argparse.ArgumentParser, default: str) -> None:
+    choices = f"{', '.join(CORES)} or a TOML file"
+    parser.add_argument("--core", type=core_file, metavar="CORE", help=f"{choices} (default: {default})")
+
+
+def check_core(core: CoreConfig, config: Config) -> None:
+    """Refuses a core on which models of this configuration do not run."""
+    try:
+        core.check_suits(config)
+    except ValueError as error:
+        raise CnnapError(f"--core: {error}") from None
 
 
 def add_dpi(parser: argparse.ArgumentParser) -> None:

@@ -44,7 +44,7 @@ def test_every_command_cut_short_or_run_on(core):
 
     core.exchange = preceded_by_faults
     use_every_command(core)
-    assert seen == set(Opcode) - {Opcode.ECHO, Opcode.COLLECT}
+    assert seen == set(Opcode) - {Opcode.ECHO, Opcode.COLLECT, Opcode.LIST_WILLSHAW, Opcode.LIST_N_POINT}
 
 
 def test_sizes_out_of_range(core):

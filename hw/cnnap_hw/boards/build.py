@@ -7,14 +7,19 @@ import sys
 import time
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from importlib import import_module
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from amaranth.build import ResourceError
+
 from cnnap.spec.adapters import Adapter
-from cnnap.spec.boards import BOARDS, Board
+from cnnap.spec.boards import Board, read_board
+from cnnap.spec.core import CoreConfig, MemoryConfig
+from cnnap.spec.settings import SettingsError
 from cnnap_hw.boards.congestion import CongestionError, is_congested
-from cnnap_hw.boards.family import family_of
+from cnnap_hw.boards.family import Family, family_of
+from cnnap_hw.boards.platforms import NO_EXTRA, PlatformError, platform_for
 from cnnap_hw.boards.summary import Summary, shortages
 from cnnap_hw.boards.top import Top
 from cnnap_hw.yowasp import yowasp_command
@@ -26,7 +31,7 @@ WATCH_SECONDS = 10
 SEEDS_TRIED = 5
 _SEED_LIMIT = 1 << 31
 
-_NO_EXTRA = "building needs the boards extra: in the checkout, run pip install '.[boards]'"
+_SMALLEST_CORE = CoreConfig(memory=MemoryConfig(rows=2, columns=32))
 
 
 class BuildError(Exception):
@@ -48,12 +53,21 @@ def build(board: str | Board, folder: Path, seed: int = 1, tries: int = SEEDS_TR
         raise BuildError(f"cannot build in {folder}: {error}") from error
 
 
-def program(board: str, bitstream: Path, attached: Collection[Adapter] = ()) -> None:
+def check(board: Board) -> None:
+    """Raises BuildError, within seconds, for what is wrong with the board's platform, tools, pins or clock."""
+    platform = _platform(board)
+    _launchers(family_of(platform))
+    _plan(replace(board, core=_SMALLEST_CORE), platform)
+
+
+def program(board: str | Board, bitstream: Path, attached: Collection[Adapter] = ()) -> None:
     """An ECP5 keeps the design until its power goes off. The iCEBreaker can only take it into its flash.
 
     Tries the board's revisions in turn: those whose adapter is ``attached``, or all of them if none is.
     """
     known = _find(board)
+    if not known.loader:
+        raise BuildError(f"the file of {known.name} names no loader, so openFPGALoader cannot program it")
     adapters = [adapter for adapter in known.adapters if adapter in attached] or known.adapters
     failures = []
     for loader in [adapter.loader for adapter in adapters] or [known.loader]:
@@ -61,7 +75,7 @@ def program(board: str, bitstream: Path, attached: Collection[Adapter] = ()) -> 
         if not status:
             return
         failures.append(f"exit status {status} as {loader}")
-    raise BuildError(f"openFPGALoader could not program the {board} ({', '.join(failures)}); is it plugged in?")
+    raise BuildError(f"openFPGALoader could not program the {known.name} ({', '.join(failures)}); is it plugged in?")
 
 
 def _load(loader: str, bitstream: Path) -> int:
@@ -75,28 +89,42 @@ def _load(loader: str, bitstream: Path) -> int:
 
 
 def _find(board: str | Board) -> Board:
-    if isinstance(board, Board):
-        return board
-    if board not in BOARDS:
-        raise BuildError(f"there is no board {board!r}; the boards are {', '.join(BOARDS)}")
-    return BOARDS[board]
+    try:
+        return read_board(board)
+    except SettingsError as error:
+        raise BuildError(str(error)) from None
 
 
 def _platform(board: Board) -> Any:
-    module, name = board.platform.split(".")
     try:
-        return getattr(import_module(f"amaranth_boards.{module}"), name)()
-    except ImportError:
-        raise BuildError(_NO_EXTRA) from None
+        return platform_for(board)
+    except PlatformError as error:
+        raise BuildError(f"cannot build for {board.name}: {error}") from error
+
+
+def _launchers(family: Family) -> dict[str, list[str]]:
+    try:
+        return {tool: yowasp_command(tool) for tool in family.tools}
+    except KeyError:
+        raise BuildError(f"building {NO_EXTRA}") from None
+
+
+def _plan(board: Board, platform: Any) -> Any:
+    family = family_of(platform)
+    # Timing is judged later, where the report can name the path.
+    routing_options = f"--report report.json --timing-allow-fail {family.routing_options}"
+    try:
+        return platform.prepare(Top(board), synth_opts=family.synthesis_options, nextpnr_opts=routing_options)
+    except (ValueError, TypeError, NameError, ResourceError) as error:
+        raise BuildError(f"cannot build for {board.name}: {error}") from error
 
 
 def _build(board: Board, folder: Path, seeds: Sequence[int]) -> Summary:
     platform = _platform(board)
     family = family_of(platform)
-    try:
-        launchers = {tool: yowasp_command(tool) for tool in platform.required_tools if tool != "openFPGALoader"}
-    except KeyError:
-        raise BuildError(_NO_EXTRA) from None
+    launchers = _launchers(family)
+    _say(board, "elaborating")
+    plan = _plan(board, platform)
     work, bitstream, summary_file = folder / "work", folder / f"{board.name}{family.suffix}", folder / "summary.json"
     work.mkdir(parents=True, exist_ok=True)
     for stale in (bitstream, summary_file, work / f"top{family.suffix}", work / "top.svf"):
@@ -107,15 +135,8 @@ def _build(board: Board, folder: Path, seeds: Sequence[int]) -> Summary:
         _say(board, f"running {tool}")
         _run(board, tool, [*launchers[tool], *arguments], work)
 
-    _say(board, "elaborating")
-    # Timing is judged below, where the report can name the path.
-    routing_options = f"--report report.json --timing-allow-fail {family.routing_options}"
-    try:
-        plan = platform.prepare(Top(board), synth_opts=family.synthesis_options, nextpnr_opts=routing_options)
-    except ValueError as error:
-        raise BuildError(f"cannot build for {board.name}: {error}") from error
     plan.extract(work)
-    synthesise, route, pack = json.loads(plan.files[f"{plan.script}.json"])["commands"]
+    synthesise, route, pack, *further = json.loads(plan.files[f"{plan.script}.json"])["commands"]
     run(synthesise)
     misses = []
     for seed in seeds:
@@ -134,6 +155,9 @@ def _build(board: Board, folder: Path, seeds: Sequence[int]) -> Summary:
     run(pack)
     summary_file.write_text(summary.to_json())
     (work / f"top{family.suffix}").replace(bitstream)
+    for command in further:
+        words = [str(bitstream) if word == f"top{family.suffix}" else word for word in command]
+        _say(board, f"its own loader may also need: {shlex.join(words)}")
     return summary
 
 

@@ -12,6 +12,7 @@ from cnnap_hw.boards.pll import ecp5_pll, ice40_pll
 @dataclass(frozen=True)
 class Family:
     pll: Callable[..., None]
+    tools: tuple[str, ...]
     lut: str
     """nextpnr's name for the cell that holds a LUT."""
     block_ram: str
@@ -23,6 +24,7 @@ class Family:
 
 ECP5_FAMILY = Family(
     ecp5_pll,
+    ("yosys", "nextpnr-ecp5", "ecppack"),
     "TRELLIS_COMB",
     "DP16KD",
     ".bit",
@@ -31,7 +33,7 @@ ECP5_FAMILY = Family(
     # The default placer needs more wire, and the default router takes several times as long.
     routing_options="--placer static --router router2 --router2-tmg-ripup",
 )
-ICE40_FAMILY = Family(ice40_pll, "ICESTORM_LC", "ICESTORM_RAM", ".bin")
+ICE40_FAMILY = Family(ice40_pll, ("yosys", "nextpnr-ice40", "icepack"), "ICESTORM_LC", "ICESTORM_RAM", ".bin")
 
 
 def family_of(platform: Any) -> Family:

@@ -48,7 +48,7 @@ def ecp5_pll(m: Module, pin: Any, pin_hz: int, hz: int, clock: Any, locked: Any)
 
 
 def ice40_pll(m: Module, pin: Any, pin_hz: int, hz: int, clock: Any, locked: Any) -> None:
-    """The board's oscillator must be on the PLL's own pad."""
+    """``pin`` is the PLL's own pad, or else a signal that comes from another pin."""
     settings = [
         (abs((hz << shift) - 800 * MHZ), reference, int(feedback), shift)
         for reference in range(1, pin_hz // (10 * MHZ) + 1)
@@ -57,14 +57,18 @@ def ice40_pll(m: Module, pin: Any, pin_hz: int, hz: int, clock: Any, locked: Any
         and (feedback := Fraction((hz << shift) * reference, pin_hz)).denominator == 1
     ]
     _, reference, feedback_divider, shift = _best(settings, pin_hz, hz)
+    if isinstance(pin, Signal):
+        cell, source = "SB_PLL40_CORE", {"i_REFERENCECLK": pin}
+    else:
+        cell, source = "SB_PLL40_PAD", {"i_PACKAGEPIN": pin.io}
     m.submodules.pll = Instance(
-        "SB_PLL40_PAD",
+        cell,
         p_FEEDBACK_PATH="SIMPLE",
         p_DIVR=reference - 1,
         p_DIVF=feedback_divider - 1,
         p_DIVQ=shift,
         p_FILTER_RANGE=1 + bisect([17, 26, 44, 66, 101], pin_hz / reference / MHZ),
-        i_PACKAGEPIN=pin.io,
+        **source,
         i_RESETB=1,
         i_BYPASS=0,
         o_PLLOUTGLOBAL=clock,

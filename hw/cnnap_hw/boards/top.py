@@ -8,8 +8,9 @@ from amaranth.lib import io
 from amaranth.lib.cdc import ResetSynchronizer
 
 from cnnap.spec.boards import Board
-from cnnap_hw.boards.family import family_of
+from cnnap_hw.boards.clock import make_clock
 from cnnap_hw.boards.pins import hold_idle_pins, reset_pressed
+from cnnap_hw.boards.platforms import request_serial
 from cnnap_hw.boards.system import System
 
 RESET_CYCLES = 1024
@@ -28,9 +29,7 @@ class Top(Elaboratable):
         m.domains.sync = sync = ClockDomain()
         m.domains.startup = startup = ClockDomain(local=True)
         locked = Signal()
-        pin = platform.request(platform.default_clk, dir="-")
-        # nextpnr derives the timing constraint from the PLL's settings.
-        family_of(platform).pll(m, pin, round(platform.default_clk_frequency), board.clock_hz, sync.clk, locked)
+        make_clock(m, platform, board.clock_hz, sync.clk, locked)
 
         hold_idle_pins(m, platform, board)
 
@@ -41,7 +40,7 @@ class Top(Elaboratable):
         m.d.startup += [waited.eq(waited + (waited != RESET_CYCLES)), resetting.eq(waited != RESET_CYCLES)]
         m.d.comb += [startup.clk.eq(sync.clk), sync.rst.eq(resetting)]
 
-        uart = platform.request("uart", dir="-")
+        uart = request_serial(platform, board)
         m.submodules.rx_pin = rx = io.Buffer("i", uart.rx)
         m.submodules.tx_pin = tx = io.Buffer("o", uart.tx)
         m.submodules.system = system = System(board.core, board.divisor)

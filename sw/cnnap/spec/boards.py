@@ -1,26 +1,46 @@
-"""The boards that cnnap builds for."""
+"""The boards that cnnap builds for, and the file that describes one."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from cnnap.spec.adapters import ADAPTERS, Adapter
 from cnnap.spec.config import Config
-from cnnap.spec.core import ECP5, ICEBREAKER, CoreConfig
+from cnnap.spec.core import CoreConfig, read_core
+from cnnap.spec.limits import require, require_at_least
+from cnnap.spec.settings import Keys, locate, reading, required
+
+_NAMES = ("ulx3s-85f", "ecpix5-85f", "icebreaker")
+
+_KEYS: Keys = {
+    "platform": str,
+    "loader": str,
+    "core": str,
+    "clock_mhz": float,
+    "serial": {"baud": int, "rx": str, "tx": str},
+}
 
 
 @dataclass(frozen=True)
 class Board:
     name: str
     platform: str
-    """A class in amaranth-boards, for an ECP5 or an iCE40, with a ``uart`` resource."""
+    """An Amaranth platform for an ECP5 or an iCE40: MODULE.CLASS, in amaranth-boards or not, or FILE.py:CLASS."""
     loader: str
-    """openFPGALoader's name for the board."""
+    """openFPGALoader's name for the board, if it has one."""
     core: CoreConfig
     clock_hz: int
     baud: int
+    serial_pins: tuple[str, str] | None = None
+    """The FPGA's rx and tx, in place of the platform's ``uart`` resource."""
 
     def __post_init__(self) -> None:
+        require_at_least("serial.baud", self.baud, 1)
         if self.divisor < 6 or abs(self.clock_hz / self.divisor / self.baud - 1) > 0.02:
-            raise ValueError(f"{self.name} cannot make {self.baud} baud from a clock of {self.clock_hz} Hz")
+            raise ValueError(
+                f"{self.name} cannot make {self.baud} baud from a clock of {self.clock_hz} Hz: "
+                "a bit must last 6 or more whole cycles, to within 2%"
+            )
 
     @property
     def adapters(self) -> tuple[Adapter, ...]:
@@ -33,14 +53,38 @@ class Board:
         return round(self.clock_hz / self.baud)
 
 
-BOARDS = {
-    board.name: board
-    for board in (
-        Board("ulx3s-85f", "ulx3s.ULX3S_85F_Platform", "ulx3s", ECP5, 75_000_000, 3_000_000),
-        Board("ecpix5-85f", "ecpix5.ECPIX585Platform", "ecpix5", ECP5, 108_000_000, 12_000_000),
-        Board("icebreaker", "icebreaker.ICEBreakerPlatform", "ice40_generic", ICEBREAKER, 24_000_000, 3_000_000),
-    )
-}
+def read_board(board: str | os.PathLike[str] | Board, core: CoreConfig | None = None) -> Board:
+    """The board that has this name, or that this file describes, with ``core`` for its own. Raises SettingsError."""
+    if not isinstance(board, Board):
+        board = _read(locate("board", board, _NAMES))
+    return replace(board, core=core) if core else board
+
+
+def _read(path: Path) -> Board:
+    with reading(path, _KEYS) as table:
+        platform = _beside(path, required(table, "platform"))
+        clock = required(table, "clock_mhz")
+        require(1 <= clock <= 400, "clock_mhz", clock, "from 1 to 400")
+        baud = required(table, "serial.baud")
+        has_pins = table["serial"].keys() & {"rx", "tx"}
+        return Board(
+            name=path.stem,
+            platform=platform,
+            loader=table.get("loader", ""),
+            core=read_core(table.get("core", "memory"), path.parent),
+            clock_hz=round(clock * 1e6),
+            baud=baud,
+            serial_pins=(required(table, "serial.rx"), required(table, "serial.tx")) if has_pins else None,
+        )
+
+
+def _beside(path: Path, platform: str) -> str:
+    """A platform's own file is found from the board's, wherever the command is run."""
+    file, _, name = platform.rpartition(":")
+    return f"{path.absolute().parent / file}:{name}" if file.endswith(".py") else platform
+
+
+BOARDS = {name: read_board(name) for name in _NAMES}
 
 
 def boards_for(config: Config) -> list[str]:

@@ -29,6 +29,8 @@ class Opcode(IntEnum):
     VOTES = 13
     VERIFY = 14
     COLLECT = 15
+    LIST_WILLSHAW = 16
+    LIST_N_POINT = 17
 
 
 class Status(IntEnum):
@@ -62,6 +64,7 @@ class Command:
 
 _BLOCK = ("rows", "slices")
 _BATCH = ("patterns", "slices")
+_SPAN = ("patterns", "slices", "span")
 _PAGE = ("height", "levels", "min_strength")
 _LEVELS = "the width of each level in beats, then the top level's pixels"
 
@@ -81,6 +84,8 @@ COMMANDS = {
     Opcode.VOTES: Command(_PAGE, _LEVELS, "every accumulator cell"),
     Opcode.VERIFY: Command(("rows", "columns"), "the patch's pixels, then the parts", "the parts, then the rounds run"),
     Opcode.COLLECT: Command((), "", "none, and no status"),
+    Opcode.LIST_WILLSHAW: Command(_SPAN, "patterns, each with its level", "a list of columns for each"),
+    Opcode.LIST_N_POINT: Command(_SPAN, "patterns, each with its N", "a list of columns for each"),
 }
 
 MAX_ARGUMENTS = max(len(command.arguments) for command in COMMANDS.values())
@@ -90,6 +95,9 @@ Fields = dict[str, int]
 
 PATTERN_HEADER: Fields = {"count": 16, "threshold": 16}
 """Starts a pattern. Its ``count`` row numbers follow, one a word."""
+
+LISTED: Fields = {"column": 16, "sum": 15, "end": 1}
+"""A column, counted from the first of its span. A word with only ``end`` set closes each list."""
 
 PART_HEADER: Fields = {"start": 8, "keep": 8}
 """Starts a part of a table. The bits of the words that it accepts follow."""
@@ -106,6 +114,7 @@ READOUT: Fields = {"value": 16, "level": 16}
 
 RECORDS = {
     "PATTERN_HEADER": PATTERN_HEADER,
+    "LISTED": LISTED,
     "PEAK_PLACE": PEAK_PLACE,
     "PEAK_STRENGTH": PEAK_STRENGTH,
     "READOUT": READOUT,

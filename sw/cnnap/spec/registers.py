@@ -61,6 +61,8 @@ BANK_TAG = Register("BANK_TAG", 0x28, Access.READ_WRITE, "The host's name for wh
 FLOORS_TAG = Register("FLOORS_TAG", 0x2C, Access.READ_WRITE, "The host's name for the floors")
 WEIGHTS_TAG = Register("WEIGHTS_TAG", 0x30, Access.READ_WRITE, "The host's name for what the general memory holds")
 LEFTOVER = Register("LEFTOVER", 0x34, Access.READ, "1 while an answer from before a soft reset waits to be taken")
+MEMORY_LANES = Register("MEMORY_LANES", 0x38, Access.READ, "Columns of the general memory that are summed in a cycle")
+LARGEST_SUM = Register("LARGEST_SUM", 0x3C, Access.READ, "The most rows in a pattern of a list command; 0 without them")
 
 COUNTERS = (
     Counter("cycles", 0x40, "In any command but a load, from its opcode to its status"),
@@ -90,6 +92,8 @@ PLAIN_REGISTERS = (
     FLOORS_TAG,
     WEIGHTS_TAG,
     LEFTOVER,
+    MEMORY_LANES,
+    LARGEST_SUM,
 )
 
 REGISTERS = (*PLAIN_REGISTERS, *(half for counter in COUNTERS for half in (counter.low, counter.high)))

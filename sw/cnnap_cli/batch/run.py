@@ -29,7 +29,7 @@ class Run:
     """Each file that fails gets one line, and the others are still done."""
 
     def __init__(self, model: Model, settings: Settings, listing: Listing, jobs: int) -> None:
-        if jobs > 1 and (settings.waveform or settings.device.startswith("serial")):
+        if jobs > 1 and ("waveform" in settings.simulation or settings.device.startswith("serial")):
             note("--jobs has no effect with a board or a waveform")
             jobs = 1
         self._model, self._settings, self._listing, self._jobs = model, settings, listing, jobs

@@ -2,11 +2,10 @@
 
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import cv2
 
@@ -29,13 +28,16 @@ class Settings:
     min_score: float | None
     sizes: tuple[float, float] | None
     dpi: Resolution | None
-    waveform: Path | None = None
+    simulation: Mapping[str, Any] = field(default_factory=dict)
+    """Options of the device sim."""
     pictures: bool = False
 
     @classmethod
-    def from_arguments(cls, arguments: Namespace, *, waveform: Path | None = None, pictures: bool = False) -> Self:
+    def from_arguments(
+        cls, arguments: Namespace, *, simulation: Mapping[str, Any] | None = None, pictures: bool = False
+    ) -> Self:
         search = arguments.device, arguments.method, arguments.min_score, arguments.sizes, arguments.dpi
-        return cls(*search, waveform, pictures)
+        return cls(*search, simulation or {}, pictures)
 
 
 class Task(NamedTuple):
@@ -67,8 +69,7 @@ class Searcher:
     def __init__(self, model: Model, settings: Settings) -> None:
         self._model, self._settings = model, settings
         self._open = lru_cache(1)(lambda file: PageFile(file, settings.dpi))
-        options = {"waveform": settings.waveform} if settings.waveform else {}
-        self._device = open_device(settings.device, **options)
+        self._device = open_device(settings.device, **settings.simulation)
         self.batch = _BATCH if settings.device != "cpu" and len(model.banks) > 1 else 1
         try:
             self._device.prepare(model.config)

@@ -1,19 +1,21 @@
 """Build a board's bitstream, and optionally program the board."""
 
 import argparse
+import glob
 import os
 from pathlib import Path
 
 from cnnap.errors import CnnapError
-from cnnap.spec.boards import BOARDS
+from cnnap.spec.boards import read_board
 from cnnap_cli import earlier
 from cnnap_cli.console import write_line
-from cnnap_cli.options import UsageError, add_seed
+from cnnap_cli.options import BOARD_CHOICES, UsageError, add_core, add_seed, board_file
 from cnnap_cli.outputs import check_folder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("boards", nargs="+", choices=list(BOARDS), metavar="BOARD", help=", ".join(BOARDS))
+    parser.add_argument("boards", nargs="+", type=board_file, metavar="BOARD", help=BOARD_CHOICES)
+    add_core(parser, "the board's own")
     parser.add_argument(
         "-o", "--output", type=Path, metavar="DIR", help="several boards get a sub-folder each (default: build/BOARD)"
     )
@@ -22,20 +24,27 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    several = len(arguments.boards) > 1
+    boards = list(dict.fromkeys(read_board(board, arguments.core) for board in arguments.boards))
+    several = len(boards) > 1
     if several and arguments.program:
         raise UsageError("--program takes one board")
+    if arguments.program and not boards[0].loader:
+        raise UsageError(f"--program needs a loader in the file of {boards[0].name}: openFPGALoader's name for it")
+    if len({board.name for board in boards}) < len(boards):
+        raise UsageError("two boards have the same name, and would share a folder; rename one's file")
 
-    folders = {board: _folder(arguments.output, board, several) for board in arguments.boards}
+    folders = {board: _folder(arguments.output, board.name, several) for board in boards}
     for board, folder in folders.items():
-        _check_outputs(board, folder)
+        _check_outputs(board.name, folder)
 
     from cnnap.devices.links.serial.discovery import attached_adapters
-    from cnnap_hw.boards.build import BuildError, build, program
+    from cnnap_hw.boards.build import BuildError, build, check, program
     from cnnap_sim.tools import YOWASP_CACHE, cache_setting
 
     os.environ.update(cache_setting(YOWASP_CACHE))
     try:
+        for board in boards:
+            check(board)
         for board, folder in folders.items():
             summary = build(board, folder, seed=arguments.seed)
             write_line(summary.describe())
@@ -51,5 +60,5 @@ def _folder(output: Path | None, board: str, several: bool) -> Path:
 
 
 def _check_outputs(board: str, folder: Path) -> None:
-    check_folder("-o", folder, {f"{board}.bi[nt]": earlier.BITSTREAM, "summary.json": earlier.SUMMARY})
+    check_folder("-o", folder, {f"{glob.escape(board)}.bi[nt]": earlier.BITSTREAM, "summary.json": earlier.SUMMARY})
     check_folder("-o", folder / "work", dict.fromkeys(("top.*", "build_top.*", "report.json"), earlier.WORK_FILE))

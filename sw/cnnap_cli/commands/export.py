@@ -5,10 +5,10 @@ import os
 from pathlib import Path
 
 from cnnap.errors import CnnapError
-from cnnap.spec.core import core_for
-from cnnap.spec.presets import PRESETS
+from cnnap.spec.core import ECP5
 from cnnap_cli import earlier
 from cnnap_cli.console import printable, write_line
+from cnnap_cli.options import add_core
 from cnnap_cli.outputs import check_folder
 
 
@@ -16,12 +16,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, default=Path("build/export"), metavar="DIR", help="default: %(default)s"
     )
-    parser.add_argument(
-        "--core",
-        choices=[*PRESETS, "memory"],
-        default="document",
-        help="a preset's recogniser, or the general associative memory alone (default: %(default)s)",
-    )
+    add_core(parser, "document")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -32,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
     check_folder("-o", arguments.output, {f"{TOP}.v": earlier.VERILOG, f"{TOP}.h": earlier.C_HEADER})
     os.environ.update(cache_setting(YOWASP_CACHE))
     try:
-        paths = export(core_for(PRESETS.get(arguments.core)), arguments.output)
+        paths = export(arguments.core or ECP5, arguments.output)
     except ExportError as error:
         raise CnnapError(str(error)) from error
     for path in paths:

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from cnnap_cli import earlier
 from cnnap_cli.console import count, note, write_line
-from cnnap_cli.options import UsageError, add_search_options
+from cnnap_cli.options import UsageError, add_search_options, check_core
 from cnnap_cli.outputs import check_output, standard_stream, write_file
 from cnnap_cli.results import Form, Results
+from cnnap_cli.simulation import add_simulation_options, simulation_options
 
 _OUTPUTS = {"--stats": earlier.STATISTICS, "--report": earlier.REPORT, "--waveform": earlier.WAVEFORM}
 
@@ -25,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--stats", type=Path, metavar="FILE", help="write pages, seconds and the device's counters as JSON"
     )
     parser.add_argument("--report", type=Path, metavar="FILE.html", help="write one web page for reviewing the hits")
-    parser.add_argument("--waveform", type=Path, metavar="FILE.vcd", help="record the simulator's signals")
+    add_simulation_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -35,10 +36,13 @@ def run(arguments: argparse.Namespace) -> int:
     from cnnap_cli.batch.searcher import Settings
 
     form = _form(arguments)
+    simulation = simulation_options(arguments, arguments.device.startswith("sim"))
     listing = list_pages(arguments.pages)
     _check_outputs(arguments, [arguments.model, *listing.files])
     model = load(arguments.model)
-    settings = Settings.from_arguments(arguments, waveform=arguments.waveform, pictures=bool(arguments.report))
+    if arguments.core:
+        check_core(arguments.core, model.config)
+    settings = Settings.from_arguments(arguments, simulation=simulation, pictures=bool(arguments.report))
     search = Run(model, settings, listing, arguments.jobs)
     report = None
     if arguments.report:
@@ -78,8 +82,6 @@ def _form(arguments: argparse.Namespace) -> Form:
 
 
 def _check_outputs(arguments: argparse.Namespace, inputs: list[str]) -> None:
-    if arguments.waveform and not arguments.device.startswith("sim"):
-        raise UsageError("--waveform needs --device sim")
     outputs = {option: path for option in _OUTPUTS if (path := getattr(arguments, option.removeprefix("--")))}
     if len({path.resolve() for path in outputs.values()}) < len(outputs):
         raise UsageError(f"{' and '.join(outputs)} each need a file of their own")

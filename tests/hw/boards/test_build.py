@@ -186,7 +186,7 @@ def test_bad_boards_are_named(tmp_path, monkeypatch):
         build(replace(BOARDS["icebreaker"], clock_hz=24_100_000), tmp_path)
     with pytest.raises(ValueError, match="cannot make 12000000 baud"):
         replace(BOARDS["icebreaker"], baud=12_000_000)
-    monkeypatch.setitem(sys.modules, "amaranth_boards.icebreaker", None)
+    monkeypatch.setitem(sys.modules, "amaranth_boards", None)
     with pytest.raises(BuildError, match="boards extra"):
         build("icebreaker", tmp_path)
 

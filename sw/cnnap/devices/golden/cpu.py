@@ -120,9 +120,9 @@ class CpuDevice(Device):
         return {"device": "cpu", "runs": f"the golden model, on this {platform.machine()} processor"}
 
 
-def open_cpu(argument: str = "", waveform: object = None) -> CpuDevice:
+def open_cpu(argument: str = "", **options: object) -> CpuDevice:
     if argument:
         raise DeviceError(f"the device cpu takes no argument, but was given {argument!r}")
-    if waveform:
-        raise DeviceError("only the device sim can write a waveform")
+    if given := [name for name, value in options.items() if value is not None]:
+        raise DeviceError(f"the device cpu takes no option {given[0]!r}; a core and a waveform are for sim")
     return CpuDevice()
