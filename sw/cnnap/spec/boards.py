@@ -17,6 +17,7 @@ _KEYS: Keys = {
     "loader": str,
     "core": str,
     "clock_mhz": float,
+    "ethernet": bool,
     "serial": {"baud": int, "rx": str, "tx": str},
 }
 
@@ -33,6 +34,8 @@ class Board:
     baud: int
     serial_pins: tuple[str, str] | None = None
     """The FPGA's rx and tx, in place of the platform's ``uart`` resource."""
+    ethernet: bool = False
+    """Whether its ``eth_rgmii`` resource carries the UDP link."""
 
     def __post_init__(self) -> None:
         require_at_least("serial.baud", self.baud, 1)
@@ -75,6 +78,7 @@ def _read(path: Path) -> Board:
             clock_hz=round(clock * 1e6),
             baud=baud,
             serial_pins=(required(table, "serial.rx"), required(table, "serial.tx")) if has_pins else None,
+            ethernet=table.get("ethernet", False),
         )
 
 

@@ -14,7 +14,7 @@ Keys = Mapping[str, "type | Keys"]
 """The type of each key that a table may have, or the keys of a table within it."""
 
 _LARGEST_FILE = 1 << 16
-_KINDS = {int: "a whole number", float: "a number", str: "text in quotes"}
+_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
 
 
 class SettingsError(ValueError):
