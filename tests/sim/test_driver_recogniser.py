@@ -94,7 +94,7 @@ def test_verify(sim, cpu, vocabulary, rng):
     shapes = [(1, 1), (mesh.max_side, across), (2, 1), (across, mesh.max_side), (13, 9)]
     jobs = [job_for(vocabulary, shape, rng) for shape in shapes]
     found, expected = sim.verify(vocabulary, jobs), cpu.verify(vocabulary, jobs)
-    assert max(labelling.rounds for labelling in expected) > 3
+    assert max(labelling.rounds for labelling in expected) >= min(mesh.rounds, 4)
     assert_same_labellings(found, expected)
 
 

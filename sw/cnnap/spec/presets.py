@@ -30,7 +30,7 @@ DOCUMENT = Config(
         slack=1,
         hysteresis=4,
         bonus=2,
-        rounds=16,
+        rounds=2,
         max_parts=1024,
         max_side=64,
     ),

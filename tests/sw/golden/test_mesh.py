@@ -62,6 +62,7 @@ def test_isolated_labels_are_removed(config):
 
 @presets
 def test_it_stops_once_nothing_changes(config):
+    config = replace(config, mesh=replace(config.mesh, rounds=16))
     _, whole = relax(config, np.ones((SIDE, SIDE), bool))
     _, damaged = relax(config, np.random.default_rng(1).random((SIDE, SIDE)) < 0.55, "random")
     assert whole.rounds == 1
