@@ -32,7 +32,11 @@ async def exchange(ctx, core, rng, *words):
     pytest.fail("the core did not answer")
 
 
-@pytest.mark.parametrize("memory", [MemoryConfig(rows=7, columns=32), MemoryConfig(rows=16, columns=128)], ids=str)
+def expected_list(sums, columns):
+    return [int(column | sums[column] << 16) for column in columns] + [1 << 31]
+
+
+@pytest.mark.parametrize("memory", [MemoryConfig(7, 32), MemoryConfig(16, 96), MemoryConfig(5, 192, lanes=96)], ids=str)
 def test_memory_equals_the_definition(memory):
     rng, core, slices = np.random.default_rng(0), Core(CoreConfig(memory=memory)), memory.slices
 
@@ -55,6 +59,17 @@ def test_memory_equals_the_definition(memory):
             assert (bits_of(kept) == (sums >= level)).all()
             kept = await exchange(ctx, core, rng, Opcode.N_POINT, 1, slices, points << 16 | count, *rows)
             assert np.flatnonzero(bits_of(kept)).tolist() == sorted(oracles.strongest(sums, points))
+        for span, used in [(0, 3), (1, 2)] if memory.is_wide else []:
+            payload, by_level, by_points = [], [], []
+            for count, setting in [(0, 0), (5, 3), (2, 3), (4, 1), (3, 0), (5, 40), (0, 2), (5, 5)]:
+                rows = rng.permutation(memory.rows)[:count]
+                payload += [setting << 16 | count, *rows]
+                sums = bits_of(weights[rows, 3 * span : 3 * span + used]).sum(0, dtype=int)
+                ranked = oracles.strongest(sums, len(sums))
+                by_level += expected_list(sums, [column for column in ranked if sums[column] >= setting])
+                by_points += expected_list(sums, ranked[:setting])
+            for opcode, expected in ((Opcode.LIST_WILLSHAW, by_level), (Opcode.LIST_N_POINT, by_points)):
+                assert (await exchange(ctx, core, rng, opcode, 8, used, span, *payload)).tolist() == expected
         assert (await exchange(ctx, core, rng, Opcode.READ_WEIGHTS, memory.rows, slices) == weights.ravel()).all()
 
     simulator = Simulator(core)

@@ -1,1 +1,1 @@
-"""The general associative memory: one CMM, trained and recalled a row at a time."""
+"""The general associative memory: one CMM, trained a slice at a time, and recalled by the slice or by the span."""
