@@ -11,13 +11,18 @@ from amaranth.lib.wiring import In
 
 from cnnap.spec.core import CoreConfig
 from cnnap_hw.core import Core
+from cnnap_hw.export.widths import widening_map
 from cnnap_hw.yowasp import yowasp_command
 
 TOP = "cnnap_core"
 
 TIME_LIMIT = 1800
 
-_SCRIPT = "read_rtlil design.il; proc -norom; opt_clean; memory_collect; write_verilog design.v"
+# Without -noopt, tests for zero would become "!" on whole words. A parallel case has overlapping patterns.
+_SCRIPT = (
+    "read_rtlil design.il; proc -norom -noopt; techmap -map widen.v; opt_clean -purge; memory_collect; "
+    "write_verilog -noparallelcase design.v"
+)
 
 
 class ExportError(Exception):
@@ -56,6 +61,7 @@ def _members(interface: wiring.PureInterface) -> list[tuple[str, wiring.Member]]
 def verilog(component: wiring.Component, name: str) -> str:
     with TemporaryDirectory() as scratch:
         (Path(scratch) / "design.il").write_text(rtlil.convert(component, name=name, emit_src=False), encoding="utf-8")
+        (Path(scratch) / "widen.v").write_text(widening_map(), encoding="utf-8")
         command = [*yowasp_command("yosys"), "-q", "-p", _SCRIPT]
         try:
             result = subprocess.run(command, cwd=scratch, capture_output=True, text=True, timeout=TIME_LIMIT)

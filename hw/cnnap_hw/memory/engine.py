@@ -5,6 +5,7 @@ from amaranth.lib import wiring
 
 from cnnap.spec.commands import BUS_BITS
 from cnnap.spec.core import MemoryConfig
+from cnnap_hw.bus.buffer import SkidBuffer
 from cnnap_hw.bus.unit import unit_ports
 from cnnap_hw.cmm.rows import RowMemory
 from cnnap_hw.memory.lanes import Lanes
@@ -32,6 +33,8 @@ class MemoryEngine(wiring.Component):
         m.submodules.slices = slices = SliceEngine(config, lanes)
         m.submodules.lists = lists = ListEngine(config)
         wiring.connect(m, lists.lanes, lanes.counters)
+        m.submodules.answers = answers = SkidBuffer(BUS_BITS)
+        wiring.connect(m, answers.o, wiring.flipped(self.o))
         listing = register(m, self.request.opcode.matches(*lists.opcodes), 1, "listing")
         # The engine that is not started stays silent.
         for engine, chosen in ((slices, ~listing), (lists, listing)):
@@ -40,13 +43,13 @@ class MemoryEngine(wiring.Component):
                 engine.start.eq(self.start & chosen),
                 engine.i.valid.eq(self.i.valid),
                 engine.i.payload.eq(self.i.payload),
-                engine.o.ready.eq(self.o.ready),
+                engine.o.ready.eq(answers.i.ready),
             ]
         m.d.comb += [
             self.i.ready.eq(slices.i.ready | lists.i.ready),
-            self.o.valid.eq(slices.o.valid | lists.o.valid),
-            self.o.payload.eq(Mux(listing, lists.o.payload, slices.o.payload)),
-            self.done.eq(slices.done | lists.done),
+            answers.i.valid.eq(slices.o.valid | lists.o.valid),
+            answers.i.payload.eq(Mux(listing, lists.o.payload, slices.o.payload)),
+            self.done.eq((slices.done | lists.done) & ~self.o.valid),
             self.refused.eq(slices.refused | lists.refused),
         ]
         return m

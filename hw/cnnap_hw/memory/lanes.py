@@ -79,7 +79,7 @@ class Lanes(wiring.Component):
             "reading": next_cycle(self.read.valid | adding, "reading"),
             "writing": next_cycle(self.write.valid, "writing"),
             "data": next_cycle(self.write.payload.data, "data"),
-            "chosen": Mux(whole, Const(-1, slices), (1 << place)[:slices]),
+            "chosen": Mux(whole, (1 << slices) - 1, (1 << place)[:slices]),
             "clear": counters.clear,
             "level": counters.level,
             "probed": counters.probed,
@@ -129,7 +129,7 @@ class _Block(wiring.Component):
         orders = Signal(self.orders.shape(), name="copy", reset_less=True, attrs={"keep": 1})
         m.d.sync += orders.eq(self.orders)
         fetched = register(m, Mux(orders.reading, orders.chosen, 0), 1, "fetched")
-        level = [wire(m, Mux(bit, Const(-1, BUS_BITS), 0), "level") for bit in orders.level]
+        level = [wire(m, Mux(bit, (1 << BUS_BITS) - 1, 0), "level") for bit in orders.level]
 
         rows, marks = [], []
         for n in range(self._slices):

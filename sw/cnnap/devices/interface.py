@@ -24,6 +24,9 @@ Peaks = NDArray[np.void]
 PART = np.dtype([(name, np.uint8) for name in ("on", "displacement", "match", "support")])
 """A part after relaxation. ``match`` says whether it accepts the word at its displacement."""
 
+_DENSE_CELLS = 1 << 24
+"""Columns of results that are held at once on the way to lists."""
+
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
@@ -89,6 +92,23 @@ class RowLists(NamedTuple):
     rows: NDArray[np.int32]
     starts: NDArray[np.int64]
 
+    @classmethod
+    def of(cls, patterns: NDArray[np.bool_]) -> "RowLists":
+        """The set bits of each row of an array."""
+        places, bits = np.flatnonzero(patterns), patterns.shape[1]
+        return cls((places % bits).astype(np.int32), np.searchsorted(places, np.arange(len(patterns) + 1) * bits))
+
+    def take(self, chosen: NDArray[np.bool_]) -> "RowLists":
+        counts = np.diff(self.starts)
+        return RowLists(self.rows[np.repeat(chosen, counts)], np.append(0, np.cumsum(counts[chosen])))
+
+    def pieces(self, size: int) -> Iterator[tuple[slice, "RowLists"]]:
+        """Runs of up to ``size`` patterns, each after its place in the batch. An empty batch is one piece."""
+        size = max(size, 1)
+        for first in range(0, max(len(self.starts) - 1, 1), size):
+            starts = self.starts[first : first + size + 1]
+            yield slice(first, first + size), RowLists(self.rows[starts[0] : starts[-1]], starts - starts[0])
+
     def settings(self, threshold: Willshaw | NPoint) -> NDArray[np.int64]:
         """Each pattern's number of points, or its Willshaw level."""
         settings = np.diff(self.starts)
@@ -132,6 +152,15 @@ class Device(ABC):
         self, weights: NDArray[np.uint8], columns: int, inputs: RowLists, threshold: Willshaw | NPoint
     ) -> NDArray[np.bool_]:
         """[pattern, column]: those sums, thresholded."""
+
+    def recall_lists(
+        self, weights: NDArray[np.uint8], columns: int, inputs: RowLists, threshold: Willshaw | NPoint
+    ) -> RowLists:
+        """The columns that ``recall`` keeps for each pattern, the lowest first."""
+        pieces = inputs.pieces(_DENSE_CELLS // columns)
+        found = [RowLists.of(self.recall(weights, columns, some, threshold)) for _, some in pieces]
+        counts = np.concatenate([np.diff(some.starts) for some in found])
+        return RowLists(np.concatenate([some.rows for some in found]), np.append(0, np.cumsum(counts)))
 
     @abstractmethod
     def describe(self) -> dict[str, str]:

@@ -34,6 +34,8 @@ class Connection:
         self.fingerprint = self._read(registers.FINGERPRINT)
         self.memory_rows = self._read(registers.MEMORY_ROWS)
         self.memory_columns = self._read(registers.MEMORY_COLUMNS)
+        self.memory_lanes = self._read(registers.MEMORY_LANES)
+        self.largest_sum = self._read(registers.LARGEST_SUM)
         self._soft_reset()
         transport.write(registers.CONTROL.address, Control.CLEAR_COUNTERS)
         self._interrupted = False

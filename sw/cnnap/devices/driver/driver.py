@@ -85,6 +85,15 @@ class Driver(Device):
         with self._core() as connection:
             return GeneralMemory(connection, weights, columns, inputs).recall(threshold)
 
+    def recall_lists(
+        self, weights: NDArray[np.uint8], columns: int, inputs: RowLists, threshold: Willshaw | NPoint
+    ) -> RowLists:
+        with self._core() as connection:
+            memory = GeneralMemory(connection, weights, columns, inputs)
+            if (listable := memory.listable()).any() and listable.all():
+                return memory.recall_lists(threshold)
+        return super().recall_lists(weights, columns, inputs, threshold)
+
     def describe(self) -> dict[str, str]:
         with self._core() as connection:
             return {
