@@ -1,10 +1,13 @@
 """The register map and the wire format as a C header."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 
 from cnnap.spec import registers
-from cnnap.spec.commands import COMMANDS, RECORDS, STATUS_MEANINGS
+from cnnap.spec.commands import BUS_BITS, COMMANDS, RECORDS, STATUS_MEANINGS
+from cnnap.spec.config import BEAT, MARGIN, NEVER, Config, round_up
 from cnnap.spec.core import CoreConfig
+from cnnap.spec.units import Units
 
 
 def c_header(core: CoreConfig) -> str:
@@ -18,6 +21,9 @@ def _lines(core: CoreConfig) -> Iterator[str]:
     yield "\n/* What this core's identifying registers read. */"
     for register, value in core.constants.items():
         yield _define(f"{register.name}_VALUE", f"{value:#x}")
+
+    if core.recogniser:
+        yield from _recogniser(core.recogniser, core.units or Units.default(core.recogniser))
 
     yield "\n/* Byte addresses on s_axil. The counters count clock cycles. */"
     for register in registers.REGISTERS:
@@ -44,6 +50,27 @@ def _lines(core: CoreConfig) -> Iterator[str]:
             yield _define(f"{record}_{name.upper()}_MASK", f"{(1 << width) - 1 << shift:#x}")
             shift += width
     yield "\n#endif"
+
+
+def _recogniser(config: Config, units: Units) -> Iterator[str]:
+    yield "\n/* The recogniser's sizes, by the names of cnnap.spec.config. */"
+    sections = {name: asdict(getattr(config, name)) for name in ("pyramid", "words", "votes", "mesh")}
+    for section, fields in (sections | {"units": asdict(units)}).items():
+        for name, value in fields.items():
+            yield _define(f"{section}_{name}".upper(), f"{value:d}")
+    words, votes = config.words, config.votes
+    derived = {
+        "BEAT": (BEAT, "pixels"),
+        "MARGIN": (MARGIN, "blank pixels that each level keeps on its right"),
+        "NEVER": (NEVER, "a floor or threshold that no sum reaches"),
+        "PATCH_LEAD": (config.patch_lead, "windows that hang over a patch's top or left edge"),
+        "VOCABULARY_WORDS": ((words.tuples << words.tuple_bits) * words.row_bits // BUS_BITS, "in LOAD_VOCABULARY"),
+        "BANK_WORDS": (votes.rows * words.columns * votes.columns, "in LOAD_BANK"),
+        "FLOORS_WORDS": (round_up(8 * votes.planes, BUS_BITS) // BUS_BITS, "for each level, in LOAD_FLOORS"),
+        "PART_WORDS": (1 + words.columns // BUS_BITS, "for each part, in VERIFY"),
+    }
+    for name, (value, remark) in derived.items():
+        yield _define(name, f"{value:d}", remark)
 
 
 def _define(name: str, number: str, remark: str = "") -> str:

@@ -4,10 +4,10 @@ import json
 import os
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from numpy.lib.npyio import NpzFile
@@ -49,6 +49,13 @@ def reading_memory(path: FileName, kind: str) -> Iterator[tuple[dict[str, Any], 
         raise ModelError(f"{path}: cannot read the memory: {error.strerror}") from error
     except _DAMAGE as error:
         raise ModelError(f"{path}: not a cnnap memory, or a damaged one ({error})") from error
+
+
+def is_memory(path: FileName) -> bool:
+    """Whether the file says that it holds one, whole or not."""
+    with suppress(OSError, BadZipFile), ZipFile(path) as archive:
+        return "memory.npy" in archive.namelist()
+    return False
 
 
 def checked(array: NDArray[Any], element: type, shape: tuple[int, ...]) -> NDArray[Any]:
