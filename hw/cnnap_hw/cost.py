@@ -30,6 +30,18 @@ class BlockRam:
 ECP5_RAM = BlockRam(((1, 16384), (2, 8192), (4, 4096), (9, 2048), (18, 1024), (36, 512)), 128, (4, 16), 4)
 ICE40_RAM = BlockRam(((2, 2048), (4, 1024), (8, 512), (16, 256)), 64, (1, 1), 1)
 
+_BLOCKS = {
+    # nextpnr treats the 12F as a 25F, and the HX4K and LP4K as 8Ks.
+    ECP5_RAM: {"-12F": 56, "-25F": 56, "-45F": 108, "-85F": 208},
+    ICE40_RAM: {"UP5K": 30, "1K": 16, "HX4K": 32, "LP4K": 32, "8K": 32},
+}
+
+
+def block_ram_of(device: str) -> tuple[BlockRam, int | None]:
+    """The kind that an ECP5 or an iCE40 has, and how many if that is known."""
+    kind = ECP5_RAM if device.startswith("LFE5") else ICE40_RAM
+    return kind, next((blocks for ending, blocks in _BLOCKS[kind].items() if device.endswith(ending)), None)
+
 
 def memories_of(core: CoreConfig) -> list[tuple[int, int]]:
     """The width and depth of each, found by elaborating the core."""

@@ -15,10 +15,11 @@ import cnnap.spec
 import cnnap_hw
 from cnnap.errors import DeviceError
 from cnnap_sim import store, tools
-from cnnap_sim.engines import ENGINES, WAVEFORM_DEPTH
+from cnnap_sim.engines import ENGINES
+from cnnap_sim.states import states_header
 
 _HERE = Path(__file__).parent
-_TRANSLATORS = ("engines", "memories", "one_pass", "tools")
+_TRANSLATORS = ("engines", "memories", "one_pass", "states", "tools")
 _SHIMS = _HERE / "shim"
 
 
@@ -32,14 +33,15 @@ class Blueprint:
     """Returns RTLIL."""
     shim: str
     engine: str = "cxxrtl"
-    waveform: bool = False
+    waveform_depth: int = 0
+    """Levels of the hierarchy that it must be able to record."""
 
 
 def library_for(blueprint: Blueprint) -> Path:
     """A library is named by its RTLIL and tools. An index from the source spares a warm start the elaboration."""
     toolchain = _digest(
         [ENGINES[blueprint.engine].version(), version("ziglang"), sys.platform, platform.machine()],
-        [blueprint.shim, str(blueprint.waveform)],
+        [blueprint.shim, str(blueprint.waveform_depth)],
         _texts([*_SHIMS.iterdir(), *(_HERE / f"{name}.py" for name in _TRANSLATORS)]),
     )
     gateware = [path for package in (cnnap_hw, cnnap.spec) for path in Path(package.__path__[0]).rglob("*.py")]
@@ -70,11 +72,12 @@ def _build(blueprint: Blueprint, toolchain: str, scratch: Path) -> tuple[str, Pa
                 return design, library
             _say("  Translating the gateware to C++. This is done once, and may take a few minutes.")
             (scratch / "design.il").write_text(rtlil)
-            arguments = ENGINES[blueprint.engine].translate(scratch, blueprint.waveform)
+            (scratch / "states.h").write_text(states_header(rtlil))
+            arguments = ENGINES[blueprint.engine].translate(scratch, blueprint.waveform_depth)
             _say("  Compiling.")
             warming.result()
             arguments += ["-I.", "-o", "simulator.so"]
-            arguments += [f"-DWAVEFORM={WAVEFORM_DEPTH}"] * blueprint.waveform
+            arguments += ["-DWAVEFORM"] * bool(blueprint.waveform_depth)
             tools.compile_cxx([*arguments, str(_SHIMS / blueprint.shim)], scratch)
             library = store.keep(design, scratch / "simulator.so")
     _say(f"  Built in {time.monotonic() - started:.0f} s.")

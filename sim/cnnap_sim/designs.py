@@ -6,6 +6,7 @@ Amaranth and the gateware are imported only when needed, as a warm start does wi
 from typing import Any
 
 from cnnap.spec.core import CoreConfig
+from cnnap_sim.states import with_state_names
 
 
 def core_rtlil(config: CoreConfig) -> str:
@@ -17,7 +18,7 @@ def core_rtlil(config: CoreConfig) -> str:
 def bus_rtlil(core: Any) -> str:
     """RTLIL of any component that has the core's ports. The names have no underscores, which engines mangle."""
     from amaranth.back import rtlil
-    from amaranth.hdl import Module
+    from amaranth.hdl import Fragment, Module
     from amaranth.lib.wiring import In, Out, Signature
 
     from cnnap_hw.bus.axi import AxiLite
@@ -39,7 +40,8 @@ def bus_rtlil(core: Any) -> str:
     for name, member in members.items():
         pin = getattr(pins, name)
         m.d.comb += ports[name].eq(pin) if member.flow == In else pin.eq(ports[name])
-    return str(rtlil.convert(m, ports=[getattr(pins, name) for name in members], emit_src=False))
+    signals = [getattr(pins, name) for name in members]
+    return with_state_names(*rtlil.convert_fragment(Fragment.get(m, None), signals, emit_src=False))
 
 
 def system_rtlil(config: CoreConfig, divisor: int) -> str:

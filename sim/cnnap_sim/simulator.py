@@ -9,6 +9,8 @@ from cnnap.spec.core import CoreConfig
 from cnnap_sim.bench import Bench
 from cnnap_sim.cache import Blueprint, library_for
 from cnnap_sim.designs import core_rtlil
+from cnnap_sim.engines import ENGINES
+from cnnap_sim.waveform import MAX_DEPTH, Waveform
 
 REGISTER_LIMIT = 1000
 QUIET_LIMIT = 4_000_000
@@ -26,7 +28,7 @@ class _Progress(Structure):
 class BusTransport:
     """Reaches any design that was compiled with the bus shim."""
 
-    def __init__(self, library: Path, waveform: Path | None = None) -> None:
+    def __init__(self, library: Path, waveform: Waveform | None = None) -> None:
         self.link_bytes = 0
         self._bench = Bench(library, waveform)
         self._words = create_string_buffer(4 * SLICE)
@@ -76,7 +78,8 @@ class BusTransport:
 class Simulator(BusTransport):
     """The core's RTL, cycle by cycle."""
 
-    def __init__(self, config: CoreConfig, engine: str = "cxxrtl", waveform: Path | None = None) -> None:
+    def __init__(self, config: CoreConfig, engine: str = "cxxrtl", waveform: Waveform | None = None) -> None:
         title = f"the {config.recogniser.name} core" if config.recogniser else "the general memory"
-        blueprint = Blueprint(title, repr(config), partial(core_rtlil, config), "bus.cc", engine, waveform is not None)
+        depth = (MAX_DEPTH if ENGINES[engine].limits_depth_when_run else waveform.depth) if waveform else 0
+        blueprint = Blueprint(title, repr(config), partial(core_rtlil, config), "bus.cc", engine, depth)
         super().__init__(library_for(blueprint), waveform)

@@ -60,9 +60,9 @@ def _is_statistics(path: Path) -> bool:
 
 
 def _is_waveform(path: Path) -> bool:
-    """Other simulations write VCD too, but not with the names that our simulator gives the core's ports."""
-    head = _head(path, 1 << 20)
-    return head.lstrip().startswith(b"$") and all(port in head for port in (b" svalid ", b" mlast ", b" araddr "))
+    from cnnap_sim.waveform import is_waveform
+
+    return is_waveform(path)
 
 
 def _is_demo_picture(path: Path) -> bool:

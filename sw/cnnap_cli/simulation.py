@@ -1,17 +1,28 @@
 """The options of ``find`` that only the device sim takes."""
 
 import argparse
+import re
 from pathlib import Path
 from typing import Any
 
-from cnnap_cli.options import UsageError, add_core
+from cnnap_cli.options import UsageError, add_core, between
+from cnnap_sim.waveform import DEFAULT_DEPTH, LAST_CYCLE, MAX_DEPTH
 
-_OPTIONS = ("core", "waveform")
+_OPTIONS = ("core", "waveform", "waveform_cycles", "waveform_depth")
 
 
 def add_simulation_options(parser: argparse.ArgumentParser) -> None:
     add_core(parser, "the standard core for the model")
     parser.add_argument("--waveform", type=Path, metavar="FILE.vcd", help="record the simulator's signals")
+    parser.add_argument(
+        "--waveform-cycles", type=_window, metavar="FIRST:END", help="record only these cycles; either may be left out"
+    )
+    parser.add_argument(
+        "--waveform-depth",
+        type=between(int, 1, MAX_DEPTH),
+        metavar="N",
+        help=f"levels of the design to record, from 1 for the bus alone (default: {DEFAULT_DEPTH})",
+    )
 
 
 def simulation_options(arguments: argparse.Namespace, simulated: bool) -> dict[str, Any]:
@@ -21,4 +32,14 @@ def simulation_options(arguments: argparse.Namespace, simulated: bool) -> dict[s
         option = f"--{name.replace('_', '-')}"
         if not simulated:
             raise UsageError(f"{option} needs --device sim")
+        if name.startswith("waveform") and "waveform" not in given:
+            raise UsageError(f"{option} needs --waveform FILE.vcd")
     return given
+
+
+def _window(text: str) -> tuple[int, int]:
+    if window := re.fullmatch(r"([0-9]{0,18}):([0-9]{0,18})", text):
+        first, end = int(window[1] or 0), int(window[2] or LAST_CYCLE)
+        if first < end:
+            return first, end
+    raise argparse.ArgumentTypeError(f"{text!r} is not FIRST:END with FIRST below END, such as 70000:72000")

@@ -1,13 +1,15 @@
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from cnnap.spec import registers
 from cnnap.spec.commands import Opcode
 from cnnap_hw.export import export
-from cores import SMALL_CORE
+from cores import SMALL, SMALL_CORE, random_bank, random_vocabulary
 from icarus import run_cocotb
+from verilog_runs import lint, needs_verilator
 
 
 @pytest.fixture(scope="module")
@@ -19,10 +21,21 @@ def test_verilog_under_cocotb(exported, tmp_path):
     run_cocotb(exported[:1], "cnnap_core", "axi_bench", tmp_path)
 
 
+@needs_verilator
+def test_verilog_passes_lint(exported):
+    folder = exported[0].parent
+    assert lint(folder).returncode == 0
+    assert lint(folder, "-Wall", "cnnap_core.vlt").returncode == 0
+    assert "UNUSEDSIGNAL" in lint(folder, "-Wall").stderr
+
+
 def test_header_compiles_and_holds_the_map(exported, tmp_path):
     facts = {f"REG_{register.name}": register.address for register in registers.REGISTERS}
     facts |= {f"OP_{opcode.name}": opcode.value for opcode in Opcode}
     facts |= {"FINGERPRINT_VALUE": SMALL_CORE.fingerprint, "PART_RESULT_ON_SHIFT": 7, "PART_RESULT_ON_MASK": 0x80}
+    rng = np.random.default_rng(0)
+    facts |= {"VOTES_PLANES": 4, "PYRAMID_BLUR": 1, "MESH_REACH": 4, "BANK_WORDS": random_bank(SMALL, rng).rows.size}
+    facts |= {"VOCABULARY_WORDS": random_vocabulary(SMALL, rng).rows.size // 4}
     lines = [f'_Static_assert(CNNAP_{name} == {value}u, "{name}");' for name, value in facts.items()]
     (tmp_path / "use.c").write_text("\n".join(['#include "cnnap_core.h"'] * 2 + lines) + "\n")
     compiler = [sys.executable, "-m", "ziglang", "cc", "-std=c11", "-Wall", "-Wextra", "-pedantic", "-Werror"]

@@ -107,9 +107,42 @@ def test_a_waveform_shows_the_bus_and_changes_nothing(name, tmp_path):
     assert text.count(f"\n1{clock}\n") == text.count(f"\n0{clock}\n") > 100
 
 
-def test_an_unwritable_waveform_is_named(tmp_path):
-    with pytest.raises(DeviceError, match="cannot write the waveform"):
-        cnnap.open_device("sim", waveform=tmp_path / "absent" / "wave.vcd").describe()
+@pytest.mark.parametrize("name", ["sim", pytest.param("sim:verilator", marks=needs_verilator)])
+def test_a_waveform_has_a_window_and_names_its_states(name, tmp_path):
+    path = tmp_path / "run.vcd"
+    use_a_memory(cnnap.open_device(name, waveform=path, waveform_cycles=(20, 400)))
+    text = path.read_text()
+    times = [int(time) for time in re.findall(r"^#(\d+)$", text, re.M)]
+    assert (min(times), max(times)) == (200, 3995)
+    [code] = re.findall(r"\$var string 1 (\S+) \S*fsm_state_name ", text)[:1]
+    assert {"opcode", "decode", "run"} <= set(re.findall(rf"^s(\w+) {re.escape(code)}$", text, re.M))
+
+
+def test_a_waveforms_depth(tmp_path):
+    path, signals = tmp_path / "run.vcd", []
+    for depth in (1, 3, 6):
+        use_a_memory(cnnap.open_device("sim", waveform=path, waveform_depth=depth))
+        signals.append(path.read_text().count("$var "))
+    assert 20 < signals[0] < 80 < signals[1] < signals[2]
+    assert re.search(r"^sheader state:", path.read_text(), re.M)
+    with pytest.warns(RuntimeWarning, match="to start at cycle 9,000,000"):
+        use_a_memory(cnnap.open_device("sim", waveform=path, waveform_cycles=(9_000_000, 9_000_001)))
+
+
+def test_a_bad_waveform_is_refused_at_once_and_replaces_nothing(tmp_path):
+    notes, new = tmp_path / "notes.vcd", tmp_path / "new.vcd"
+    notes.write_text("$mine")
+    for options, cause in [
+        ({"waveform": tmp_path / "absent" / "wave.vcd"}, "cannot write the waveform"),
+        ({"waveform": notes}, "would overwrite"),
+        ({"waveform": tmp_path}, "would overwrite"),
+        ({"waveform": new, "waveform_cycles": (5, 5)}, "first < end"),
+        ({"waveform": new, "waveform_depth": 0}, "depth is a whole number"),
+        ({"waveform_depth": 2}, "needs waveform"),
+    ]:
+        with pytest.raises(DeviceError, match=cause):
+            cnnap.open_device("sim", **options)
+    assert notes.read_text() == "$mine" and not new.exists()
 
 
 def test_every_wait_has_a_limit():

@@ -22,6 +22,7 @@ from cnnap_hw.boards.family import Family, family_of
 from cnnap_hw.boards.platforms import NO_EXTRA, PlatformError, platform_for
 from cnnap_hw.boards.summary import Summary, shortages
 from cnnap_hw.boards.top import Top
+from cnnap_hw.cost import block_ram_of, block_rams, memories_of
 from cnnap_hw.yowasp import yowasp_command
 
 TOOL_SECONDS = 4 * 3600
@@ -31,6 +32,7 @@ WATCH_SECONDS = 10
 SEEDS_TRIED = 5
 _SEED_LIMIT = 1 << 31
 
+_DOUBT = 1.1
 _SMALLEST_CORE = CoreConfig(memory=MemoryConfig(rows=2, columns=32))
 
 
@@ -54,10 +56,20 @@ def build(board: str | Board, folder: Path, seed: int = 1, tries: int = SEEDS_TR
 
 
 def check(board: Board) -> None:
-    """Raises BuildError, within seconds, for what is wrong with the board's platform, tools, pins or clock."""
+    """Raises BuildError, within seconds, for what is wrong with the board's platform, tools, pins or clock.
+
+    It also refuses a core that is clearly too large. A near thing is left for the tools to judge.
+    """
     platform = _platform(board)
     _launchers(family_of(platform))
     _plan(replace(board, core=_SMALLEST_CORE), platform)
+    kind, available = block_ram_of(platform.device)
+    needed = block_rams(memories_of(board.core), kind)
+    if available and needed > _DOUBT * available:
+        raise BuildError(
+            f"the core does not fit the {board.name}: it needs about {needed} block RAMs, "
+            f"and the {platform.device} has {available}"
+        )
 
 
 def program(board: str | Board, bitstream: Path, attached: Collection[Adapter] = ()) -> None:

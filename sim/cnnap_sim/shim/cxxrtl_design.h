@@ -1,6 +1,6 @@
 // A design compiled by CXXRTL. A cycle is: set the inputs, evaluate(), read the outputs, clock().
 #include <cstdint>
-#include <cstdio>
+#include <string>
 
 #include "design.cc"
 #ifdef WAVEFORM
@@ -14,31 +14,24 @@ class Design {
 public:
     uint64_t cycles = 0;
 
-    explicit Design([[maybe_unused]] const char *waveform) {
 #ifdef WAVEFORM
+    uint64_t first_recorded = 0, end_recorded = 0;
+
+    void start_waveform(unsigned depth) {
         cxxrtl::debug_items items;
         top.debug_info(&items, nullptr, "top ");
         vcd.timescale(1, "ns");
-        vcd.add(items, [](const std::string &path, const cxxrtl::debug_item &item) {
+        vcd.add(items, [depth](const std::string &path, const cxxrtl::debug_item &item) {
             return item.type != cxxrtl::debug_item::MEMORY && path.find('$') == std::string::npos &&
-                   std::count(path.begin(), path.end(), ' ') <= WAVEFORM;
+                   std::count(path.begin(), path.end(), ' ') <= depth;
         });
-        file = std::fopen(waveform, "wb");
-#endif
     }
 
-#ifdef WAVEFORM
-    ~Design() {
-        if (file) std::fclose(file);
-    }
-
-    bool flush_waveform() {
-        bool written = file && std::fwrite(vcd.buffer.data(), 1, vcd.buffer.size(), file) == vcd.buffer.size();
+    const char *take_waveform() {
+        taken.swap(vcd.buffer);
         vcd.buffer.clear();
-        return written && std::fflush(file) == 0;
+        return taken.c_str();
     }
-#else
-    bool flush_waveform() { return true; }
 #endif
 
 protected:
@@ -58,9 +51,11 @@ protected:
 
     void clock() {
 #ifdef WAVEFORM
-        vcd.sample(10 * cycles);
-        SET(clk, 0);
-        vcd.sample(10 * cycles + 5);
+        if (first_recorded <= cycles && cycles < end_recorded) {
+            vcd.sample(10 * cycles);
+            SET(clk, 0);
+            vcd.sample(10 * cycles + 5);
+        }
 #endif
         top.commit();
         cycles++;
@@ -69,6 +64,6 @@ protected:
 #ifdef WAVEFORM
 private:
     cxxrtl::vcd_writer vcd;
-    std::FILE *file;
+    std::string taken;
 #endif
 };

@@ -1,9 +1,21 @@
 // A design compiled by Verilator. A cycle is: set the inputs, evaluate(), read the outputs, clock().
 #include <cstdint>
+#include <string>
 
 #include "Vtop.h"
 #ifdef WAVEFORM
 #include "verilated_vcd_c.h"
+
+struct VcdText : VerilatedVcdFile {
+    std::string text;
+
+    bool open(const std::string &) override { return true; }
+    void close() override {}
+    ssize_t write(const char *bytes, ssize_t length) override {
+        text.append(bytes, length);
+        return length;
+    }
+};
 #endif
 
 #define SET(port, level) top.port = (level)
@@ -13,22 +25,25 @@ class Design {
 public:
     uint64_t cycles = 0;
 
-    explicit Design([[maybe_unused]] const char *waveform) : top(single_threaded(context)) {
+    Design() : top(single_threaded(context)) {}
+
 #ifdef WAVEFORM
+    uint64_t first_recorded = 0, end_recorded = 0;
+
+    // The depth was fixed when the design was translated.
+    void start_waveform(unsigned) {
         context.traceEverOn(true);
-        top.trace(&vcd, WAVEFORM);
-        vcd.open(waveform);
-#endif
+        top.trace(&vcd, 99);
+        vcd.open("waveform");
     }
 
-    bool flush_waveform() {
-#ifdef WAVEFORM
+    const char *take_waveform() {
         vcd.flush();
-        return vcd.isOpen();
-#else
-        return true;
-#endif
+        taken.swap(written.text);
+        written.text.clear();
+        return taken.c_str();
     }
+#endif
 
 protected:
     VerilatedContext context;
@@ -38,7 +53,7 @@ protected:
         SET(clk, 0);
         top.eval();
 #ifdef WAVEFORM
-        vcd.dump(10 * cycles + 5);
+        if (recording()) vcd.dump(10 * cycles + 5);
 #endif
     }
 
@@ -47,7 +62,7 @@ protected:
         top.eval();
         cycles++;
 #ifdef WAVEFORM
-        vcd.dump(10 * cycles);
+        if (recording()) vcd.dump(10 * cycles);
 #endif
     }
 
@@ -58,6 +73,10 @@ private:
     }
 
 #ifdef WAVEFORM
-    VerilatedVcdC vcd;
+    bool recording() const { return first_recorded <= cycles && cycles < end_recorded; }
+
+    VcdText written;
+    VerilatedVcdC vcd{&written};
+    std::string taken;
 #endif
 };

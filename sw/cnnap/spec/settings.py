@@ -35,7 +35,7 @@ def locate(kind: str, given: str | os.PathLike[str], names: Collection[str], fol
 
 
 @contextmanager
-def reading(path: Path, keys: Keys) -> Iterator[dict[str, Any]]:
+def reading(path: Path, keys: Keys | None) -> Iterator[dict[str, Any]]:
     """The file's table, with its keys and their types checked. A ValueError in the block is blamed on the file."""
     try:
         with path.open("rb") as file:
@@ -43,7 +43,8 @@ def reading(path: Path, keys: Keys) -> Iterator[dict[str, Any]]:
         if len(content) > _LARGEST_FILE:
             raise ValueError(f"not a file of settings: it has over {_LARGEST_FILE:,} bytes")
         table = tomllib.loads(content.decode("utf-8-sig"))
-        _check(table, keys, "")
+        if keys:
+            _check(table, keys, "")
         yield table
     except OSError as error:
         raise SettingsError(f"{path}: {error.strerror}") from error
@@ -51,6 +52,11 @@ def reading(path: Path, keys: Keys) -> Iterator[dict[str, Any]]:
         raise SettingsError(f"{path}: not TOML: {error}") from error
     except ValueError as error:
         raise SettingsError(f"{path}: {error}") from error
+
+
+def has_key(path: Path, key: str) -> bool:
+    with reading(path, None) as table:
+        return key in table
 
 
 def required(table: Mapping[str, Any], name: str) -> Any:

@@ -1,4 +1,4 @@
-"""Describe a model or a device, or list the ports on which a board may be."""
+"""Describe a model, a device, a core or a board, or list the ports on which a board may be."""
 
 import argparse
 import re
@@ -7,11 +7,14 @@ from pathlib import Path
 from cnnap.search.methods import METHODS
 from cnnap.spec.presets import DOCUMENT
 from cnnap_cli.console import count, printable, write_facts, write_line
-from cnnap_cli.options import device_name
+from cnnap_cli.options import UsageError, device_name
+from cnnap_cli.sizing import hardware_facts, is_hardware
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", nargs="?", metavar="MODEL", help="a file made by cnnap train, or a device's name")
+    parser.add_argument(
+        "model", nargs="?", metavar="WHAT", help="a model's file, a device, or the name or file of a core or a board"
+    )
     parser.add_argument("--device", type=device_name, help="cpu, sim, sim:verilator or serial:PORT")
 
 
@@ -21,6 +24,12 @@ def run(arguments: argparse.Namespace) -> int:
         path, device = None, path
     if not path and not device:
         _list_ports()
+        return 0
+
+    if path and is_hardware(path):
+        if device:
+            raise UsageError("--device goes with a model, and not with a core or a board")
+        write_facts(hardware_facts(path))
         return 0
 
     from cnnap import load, open_device
