@@ -10,7 +10,7 @@ from cnnap.errors import CnnapError
 from cnnap.spec.commands import Opcode
 from cnnap.spec.config import BEAT, MARGIN
 from cnnap.spec.core import CoreConfig
-from cnnap_hw.export.testbench import load_files, testbench_files
+from cnnap_hw.export.testbench import bench_files, load_files
 from cnnap_sim.recorder import Recorder
 
 _QUERIES = 8
@@ -55,4 +55,4 @@ def _testbench(core: CoreConfig, job: Callable[[Device], object], with_loads: bo
         if job(simulated) != job(golden):
             raise CnnapError("the simulated core and the golden model disagree, so there is no testbench")
     loads = load_files(dict.fromkeys(command for command, _ in recorder.exchanges)) if with_loads else {}
-    return testbench_files(core, recorder.exchanges) | loads
+    return bench_files(core, recorder.exchanges) | loads

@@ -7,9 +7,12 @@ import pytest
 from cnnap.spec import registers
 from cnnap.spec.commands import Opcode
 from cnnap_hw.export import export
+from cnnap_hw.export.testbench import bench_files
+from cnnap_sim.recorder import Recorder
 from cores import SMALL, SMALL_CORE, random_bank, random_vocabulary
 from icarus import run_cocotb
-from verilog_runs import lint, needs_verilator
+from verilog_runs import assert_checks_every_word, compile_testbench, lint, needs_verilator
+from workloads import check_recogniser
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +30,16 @@ def test_verilog_passes_lint(exported):
     assert lint(folder).returncode == 0
     assert lint(folder, "-Wall", "cnnap_core.vlt").returncode == 0
     assert "UNUSEDSIGNAL" in lint(folder, "-Wall").stderr
+
+
+@pytest.mark.parametrize("simulator", ["icarus", pytest.param("verilator", marks=needs_verilator)])
+def test_a_recognisers_testbench_checks_every_word(exported, simulator):
+    folder, recorder = exported[0].parent, Recorder(SMALL_CORE)
+    with recorder.device() as device:
+        check_recogniser(device, SMALL, np.random.default_rng(0))
+    for name, text in bench_files(SMALL_CORE, recorder.exchanges).items():
+        (folder / name).write_text(text)
+    assert_checks_every_word(folder, compile_testbench(folder, simulator))
 
 
 def test_header_compiles_and_holds_the_map(exported, tmp_path):

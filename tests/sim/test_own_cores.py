@@ -7,9 +7,12 @@ import pytest
 from scipy import sparse
 
 from cnnap import Cmm, DeviceError, NPoint, Willshaw, open_device
-from cnnap.spec.core import CoreConfig, MemoryConfig
+from cnnap.spec.commands import Opcode, Status
+from cnnap.spec.core import ICEBREAKER, CoreConfig, MemoryConfig
 from cnnap.spec.presets import DOCUMENT
 from cnnap.spec.units import Units
+from cnnap_hw.cost import recall_cycles
+from cnnap_sim.simulator import Simulator
 from cores import SMALL
 from workloads import assert_all_equal, check_recogniser
 
@@ -68,6 +71,41 @@ def test_the_best_five_of_2048_take_100_cycles_at_most(fill):
             before = device.counters()["cycles"]
             assert (on_chip.recall(query, NPoint(5)) == on_host.recall(query, NPoint(5))).all()
             assert 10 < device.counters()["cycles"] - before <= 100
+
+
+@pytest.mark.parametrize("core", [EXAMPLE, ICEBREAKER], ids=["wide", "narrow"])
+@pytest.mark.parametrize("fill", [0.01, 0.5])
+def test_the_estimate_of_cycles_is_near(core, fill):
+    rng, (rows, columns) = np.random.default_rng(0), (core.memory.rows, core.memory.columns)
+    with Cmm(rows, columns, open_device("sim", core=core)) as memory, memory.device as device:
+        memory._restore(np.packbits(rng.random((rows, columns)) < fill, axis=1))
+        memory.recall(rng.permuted(np.tile(np.arange(rows) < 10, (30, 1)), axis=1), NPoint(5))
+        assert recall_cycles(core.memory, 10, 5) == pytest.approx(device.counters()["cycles"] / 30, rel=0.3)
+
+
+def test_list_commands_refuse_what_is_out_of_range_and_recover():
+    core = random_core(2)
+    memory, simulator = core.memory, Simulator(core)
+    slices, opcode = memory.lanes // 32, Opcode.LIST_N_POINT
+
+    def send(*words):
+        return np.frombuffer(simulator.exchange(np.array(words, "<u4").tobytes()), "<u4").tolist()
+
+    good = (opcode, 2, slices, memory.spans - 1, 2 << 16 | 1, 0, 1 << 16 | 1, 1)
+    for words, status in [
+        ((opcode, 1, 0, 0, 0), Status.OUT_OF_RANGE),
+        ((opcode, 1, slices + 1, 0, 0), Status.OUT_OF_RANGE),
+        ((opcode, 1, 1, memory.spans, 0), Status.OUT_OF_RANGE),
+        ((opcode, 1, 1, 0, memory.largest_sum + 1, *[0] * (memory.largest_sum + 1)), Status.OUT_OF_RANGE),
+        ((opcode, 1, 1, 0, 1, memory.rows), Status.OUT_OF_RANGE),
+        ((opcode, 1, 1, 0, 1, 1 << 31), Status.OUT_OF_RANGE),
+        ((opcode, 0, 1, 0), Status.OK),
+        ((*good, 0), Status.TOO_LONG),
+        *((good[:length], Status.TOO_SHORT) for length in range(1, len(good))),
+    ]:
+        assert send(*words)[-1] == status, words
+        assert send(*good) == [0, 1, 1 << 31, 0, 1 << 31, Status.OK]
+    simulator.close()
 
 
 def test_a_core_that_does_not_suit_is_refused_before_it_is_built(tmp_path):

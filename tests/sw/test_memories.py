@@ -1,3 +1,6 @@
+import json
+import subprocess
+import sys
 from math import comb
 
 import numpy as np
@@ -5,9 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from scipy import sparse
 
+import cnnap
 import oracles
-from cnnap import Adam, Cmm, InputError, NPoint, Willshaw
+from cnnap import Adam, Cmm, InputError, ModelError, NPoint, Willshaw
 
 
 def n_point_patterns(rng, count, bits, points):
@@ -110,3 +115,101 @@ def test_adam_learns_the_same_in_any_order_and_nothing_from_repeats():
     assert_array_equal(singly.first.weights, together.first.weights)
     assert_array_equal(singly.second.weights, together.second.weights)
     assert (reseeded.first.weights != together.first.weights).any()
+
+
+@pytest.mark.parametrize("form", [sparse.csr_array, sparse.csc_array, sparse.coo_array, sparse.lil_matrix])
+@pytest.mark.parametrize("element", [bool, np.int8, float])
+def test_sparse_patterns_give_the_same_results_sparsely(form, element, monkeypatch):
+    monkeypatch.setattr("cnnap.memories.cmm._PIECE_BYTES", 300)
+    monkeypatch.setattr("cnnap.devices.interface._DENSE_CELLS", 300)
+    rng = np.random.default_rng(0)
+    x, y, cues = (rng.random((9, bits)) < 0.2 for bits in (30, 70, 30))
+    cues[[0, 4, 8]] = False
+    dense, memory = Cmm(30, 70), Cmm(30, 70)
+    dense.train(x, y)
+    memory.train(form(x.astype(element)), form(y.astype(element)))
+    assert_array_equal(memory.weights, dense.weights)
+    for batch in (cues, cues[:0], cues[:1]):
+        given = form(batch.astype(element))
+        pairs = [(memory.sums(given), dense.sums(batch))]
+        pairs += [(memory.recall(given, each), dense.recall(batch, each)) for each in (None, Willshaw(0), NPoint(4))]
+        for found, expected in pairs:
+            assert found.format == "csr" and sparse.isspmatrix(found) == sparse.isspmatrix(given)
+            assert_array_equal(found.toarray(), expected, strict=True)
+
+
+def test_one_sparse_pattern_stored_zeros_and_repeats():
+    memory = Cmm(4, 3)
+    memory.train(sparse.coo_array(np.array([0, 1, 1, 0])), [1, 0, 1])
+    assert memory.recall(sparse.coo_array(np.array([0, 1, 0, 0]))).toarray().tolist() == [True, False, True]
+    with_a_zero = sparse.csr_array(([0, 1], [3, 1], [0, 2]), (1, 4))
+    assert memory.recall(with_a_zero).nnz == 2
+    assert with_a_zero.indices.tolist() == [3, 1]
+    with pytest.raises(InputError, match="only zeros and ones"):
+        memory.recall(sparse.csr_array(([1, 1], [1, 1], [0, 2]), (1, 4)))
+    with pytest.raises(InputError, match=r"shape \(4,\)"):
+        memory.recall(sparse.csr_array((2, 5)))
+    adam, images = Adam(16, 16), sparse.csr_array(np.tri(16)[::5])
+    adam.train(images, images)
+    assert (adam.recall(images) != images).nnz == 0
+
+
+def test_dense_patterns_need_no_scipy():
+    script = "import sys, cnnap; sys.modules['scipy'] = None; m = cnnap.Cmm(1, 1); m.train([1], [1]); m.recall([1])"
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=300)
+
+
+@pytest.mark.parametrize("kind", [Cmm, Adam])
+def test_a_saved_memory_recalls_and_learns_the_same(kind, tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "memory"
+    x, y = rng.random((8, 37)) < 0.3, rng.random((8, 21)) < 0.3
+    memory = Cmm(37, 21) if kind is Cmm else Adam(37, 21, tuple_bits=3, code_bits=99, points=3, seed=5)
+    memory.train(x[:4], y[:4])
+    memory.save(path)
+    with cnnap.open_device("cpu") as device:
+        loaded = kind.load(path, device)
+        assert (loaded if kind is Cmm else loaded.second).device is device
+        for each in (memory, loaded):
+            each.train(x[4:], y[4:])
+        assert loaded.fill == memory.fill
+        assert_array_equal(loaded.recall(x), memory.recall(x))
+    with pytest.raises(ModelError, match=f"saved by {kind.__name__}"):
+        (Adam if kind is Cmm else Cmm).load(path)
+    with pytest.raises(ModelError, match="cannot write the memory"):
+        memory.save(tmp_path / "absent" / "memory")
+
+    whole = path.read_bytes()
+    for content in (b"", whole[: len(whole) // 2], whole.replace(b"NUMPY", b"")[40:]):
+        path.write_bytes(content)
+        with pytest.raises(ModelError, match="damaged"):
+            kind.load(path)
+
+
+@pytest.mark.parametrize(
+    ("header", "weights", "cause"),
+    [
+        ({"format": 2}, np.zeros((2, 1), np.uint8), "upgrade cnnap"),
+        ({}, np.array([[None], [None]]), "damaged"),
+        ({}, np.zeros((1, 1), np.uint8), "does not suit"),
+        ({}, np.full((2, 1), 8, np.uint8), "beyond the last column"),
+        ({"sizes": {"inputs": -1, "outputs": 3}}, np.zeros((2, 1), np.uint8), "damaged.*inputs"),
+    ],
+)
+def test_a_file_that_contradicts_itself_is_refused(header, weights, cause, tmp_path):
+    header = {"format": 1, "kind": "Cmm", "sizes": {"inputs": 2, "outputs": 3}} | header
+    np.savez(tmp_path / "a.npz", memory=json.dumps(header).encode(), weights=weights)
+    with pytest.raises(ModelError, match=cause):
+        Cmm.load(tmp_path / "a.npz")
+
+
+def test_an_interrupted_save_leaves_the_old_file(tmp_path, monkeypatch):
+    Cmm(2, 3).save(tmp_path / "memory")
+
+    def interrupted(file, **_):
+        file.write(b"half")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(np, "savez_compressed", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        Cmm(4, 5).save(tmp_path / "memory")
+    assert Cmm.load(tmp_path / "memory").outputs == 3 and len(list(tmp_path.iterdir())) == 1

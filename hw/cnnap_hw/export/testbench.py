@@ -17,7 +17,7 @@ Exchange = tuple[bytes, bytes]
 _SIGNATURE = "Written by cnnap export."
 
 
-def testbench_files(core: CoreConfig, exchanges: Sequence[Exchange]) -> dict[str, str]:
+def bench_files(core: CoreConfig, exchanges: Sequence[Exchange]) -> dict[str, str]:
     """The text of each file, by its name."""
     commands, answers = zip(*exchanges, strict=True)
     values = {

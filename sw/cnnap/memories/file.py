@@ -1,5 +1,6 @@
 """A memory's file: a ZIP of NumPy arrays with a JSON header. Nothing in it is pickled."""
 
+import errno
 import json
 import os
 import zlib
@@ -45,9 +46,10 @@ def reading_memory(path: FileName, kind: str) -> Iterator[tuple[dict[str, Any], 
             if header["kind"] != kind:
                 raise ModelError(f"{path}: the file was saved by {header['kind']}, so {kind}.load cannot open it")
             yield header["sizes"], archive
-    except OSError as error:
-        raise ModelError(f"{path}: cannot read the memory: {error.strerror}") from error
-    except _DAMAGE as error:
+    except (OSError, *_DAMAGE) as error:
+        # A damaged ZIP can send its reader to a place before the file's start.
+        if isinstance(error, OSError) and error.errno != errno.EINVAL:
+            raise ModelError(f"{path}: cannot read the memory: {error.strerror}") from error
         raise ModelError(f"{path}: not a cnnap memory, or a damaged one ({error})") from error
 
 
