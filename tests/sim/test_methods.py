@@ -42,8 +42,14 @@ def test_turned_marks_in_two_banks_on_a_page_cut_into_strips(sim):
     assert_found(same_on_both(trained, page, sim, sizes=(0.5, 1)), ["a", "a"], boxes)
 
 
-@pytest.mark.parametrize("method", ["ght", "lsn"])
-def test_the_1995_demonstration(sim, method):
+def test_the_papers_mesh(sim):
+    marks = {label: Page(transformed(MARKS[label], 0.4)) for label in ("mark20", "mark21")}
+    ink = marks["mark21"].ink
+    found = same_on_both(cnnap.train(marks, preset="paper"), np.pad(ink, 3), sim, method="lsn")
+    assert_found(found, ["mark21"], [(3, 3, *ink.shape[::-1])], 0.7)
+
+
+def test_the_1995_demonstration(sim):
     fax, places = draw_fax()
     trained, headline = train_on_letters(fax, places), fax[20:200, 130:660].copy()
     wanted = [
@@ -51,13 +57,12 @@ def test_the_1995_demonstration(sim, method):
         for name, each in places.items()
         for x, y, right, bottom in each
     ]
-    assert_found(same_on_both(trained, headline, sim, method=method), *zip(*wanted, strict=True), 0.7)
-    if method == "ght":
-        maps, on_cpu = (trained.confidence_maps(Page(headline), device=device) for device in (sim, None))
-        np.testing.assert_equal(maps, on_cpu)
-        for name, (x, y, width, height) in wanted:
-            row, column = (y + height // 2) // 7, (x + width // 2) // 7
-            assert maps[name][row - 1 : row + 2, column - 1 : column + 2].max() > 100
+    assert_found(same_on_both(trained, headline, sim, method="ght"), *zip(*wanted, strict=True), 0.7)
+    maps, on_cpu = (trained.confidence_maps(Page(headline), device=device) for device in (sim, None))
+    np.testing.assert_equal(maps, on_cpu)
+    for name, (x, y, width, height) in wanted:
+        row, column = (y + height // 2) // 7, (x + width // 2) // 7
+        assert maps[name][row - 1 : row + 2, column - 1 : column + 2].max() > 100
 
 
 @pytest.mark.parametrize("name", SETS)

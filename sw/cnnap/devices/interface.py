@@ -24,6 +24,9 @@ Peaks = NDArray[np.void]
 PART = np.dtype([(name, np.uint8) for name in ("on", "displacement", "match", "support")])
 """A part after relaxation. ``match`` says whether it accepts the word at its displacement."""
 
+UNREACHABLE = 0xFFFF
+"""A level that no sum reaches."""
+
 _DENSE_CELLS = 1 << 24
 """Columns of results that are held at once on the way to lists."""
 
@@ -161,6 +164,17 @@ class Device(ABC):
         found = [RowLists.of(self.recall(weights, columns, some, threshold)) for _, some in pieces]
         counts = np.concatenate([np.diff(some.starts) for some in found])
         return RowLists(np.concatenate([some.rows for some in found]), np.append(0, np.cumsum(counts)))
+
+    def strongest(self, weights: NDArray[np.uint8], inputs: RowLists, levels: NDArray[np.uint16]) -> NDArray[np.int32]:
+        """For each pattern, the column whose sum most exceeds that column's level, or -1 if none reaches its own.
+
+        Ties go to the lowest column. A core holds no such levels, so it gives the sums and the host compares them.
+        """
+        winners = np.full(len(inputs.starts) - 1, -1, np.int32)
+        for chosen, some in inputs.pieces(_DENSE_CELLS // len(levels)) if len(levels) else ():
+            excess = self.sums(weights, len(levels), some) - levels.astype(np.int32)
+            winners[chosen] = np.where(excess.max(1) >= 0, excess.argmax(1), -1)
+        return winners
 
     @abstractmethod
     def describe(self) -> dict[str, str]:

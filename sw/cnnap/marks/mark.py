@@ -4,7 +4,7 @@ A mark has a frame of its own: the origin is the middle of its ink, and the unit
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -120,11 +120,11 @@ class Mark:
     shape: Shape
     templates: Templates
     fine: Parts
-    coarse: Parts
-    """The same at the templates' resolution, for the mesh to sweep a whole page with."""
     stencil_scale: float
     decoy_fit: float = 0.0
     """How well it fits the things on ordinary pages that are most like it."""
+    thresholds: NDArray[np.uint16] = field(default_factory=lambda: np.zeros((2, 0), np.uint16))
+    """[(at the start, in a round), part]: the local support that the parts of its templates need under lsn."""
 
     @cached_property
     def template_dpi(self) -> float:

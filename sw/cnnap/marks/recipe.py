@@ -169,6 +169,32 @@ class Verifying:
 
 
 @dataclass(frozen=True)
+class LocalSupport:
+    """The method lsn."""
+
+    samples: int = 4096
+    """Neighbourhoods of ordinary pages. The most support that a part's words get in any is its chance level."""
+    start: tuple[float, float] = (1.2, 2)
+    """At the start a part needs this many times its chance level, and this much more..."""
+    keep: tuple[float, float] = (1.1, 1)
+    """...and in a round this, ..."""
+    label_share: float = 0.3
+    """...with this share of its neighbours' labels on top."""
+    own_share: float = 0.4
+    """Of the support that its words get in a true copy, the least that it needs."""
+    least_seeds: float = 0.15
+    """A template's thresholds are lowered until a true copy starts with this share of its parts."""
+    slack: int = 1
+    """Cells by which a label may be out of place, and still support a part."""
+    most_changes: int = 8
+    """Of one cell's label."""
+    restored: float = 0.5
+    """How much a part counts in a group's size if it does not accept the word under it."""
+    min_score: float = 0.5
+    """The default threshold."""
+
+
+@dataclass(frozen=True)
 class Recipe:
     top_dpi: float
     """The resolution of level 0."""
@@ -180,7 +206,8 @@ class Recipe:
     min_vote_score: float
     """The default threshold of the method ght."""
     min_mesh_score: float
-    """The default threshold of the methods lsn and cascade."""
+    """The default threshold of the method cascade."""
+    lsn: LocalSupport = LocalSupport()
 
 
 _VOTING = Sampling(shift=0.5, stretch=1.1, squash=1.1, skew=2.5, softness=0.5, coverage=0.87, rarity=3)

@@ -58,6 +58,12 @@ SCHEMA: dict[type, dict[str, Kind]] = {
         "proposing": recipe.Proposing,
         "patience": recipe.Patience,
         "verifying": recipe.Verifying,
+        "lsn": recipe.LocalSupport,
+    },
+    recipe.LocalSupport: {
+        **_all(int, "samples slack most_changes"),
+        **_all(PAIR, "start keep"),
+        **_all(float, "label_share own_share least_seeds restored min_score"),
     },
     recipe.Learning: {
         "scales": Maybe(recipe.Scales),
@@ -92,7 +98,8 @@ SCHEMA: dict[type, dict[str, Kind]] = {
         "example": Example,
         "shape": Shape,
         "templates": Templates,
-        **_all(Parts, "fine coarse"),
+        "fine": Parts,
+        "thresholds": Array(np.uint16, 2),
         **_all(float, "stencil_scale decoy_fit"),
     },
     Example: {

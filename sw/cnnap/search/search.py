@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from cnnap.marks.recipe import Recipe
 from cnnap.pages import Page
 from cnnap.search.catalogue import Catalogue
 from cnnap.search.detection import Box, Detection
+from cnnap.search.labelling import Labeller
 from cnnap.search.match import Match
 from cnnap.search.methods import METHODS
 from cnnap.search.patience import Walk, weak_failures
@@ -21,7 +22,6 @@ from cnnap.search.propose import Proposals
 from cnnap.search.scope import Levels, Scope, Sizes, all_levels, level_of, scopes
 from cnnap.search.sheet import Sheet
 from cnnap.search.suppress import suppress_by_area, suppress_by_detail
-from cnnap.search.sweep import sweep
 from cnnap.search.twins import Twins
 from cnnap.search.verify import Verifier
 from cnnap.search.vote import vote
@@ -56,7 +56,12 @@ class Search:
     def threshold(self, method: str) -> float:
         if method not in METHODS:
             raise InputError(f"there is no method {method!r}; choose from {', '.join(METHODS)}")
-        return self.recipe.min_vote_score if method == "ght" else self.recipe.min_mesh_score
+        recipe = self.recipe
+        return {"cascade": recipe.min_mesh_score, "ght": recipe.min_vote_score, "lsn": recipe.lsn.min_score}[method]
+
+    @cached_property
+    def labeller(self) -> Labeller:
+        return Labeller(self._vocabulary, self.recipe.lsn, self.catalogue.poses)
 
     def sheet(self, page: Page, levels: Levels) -> Sheet:
         return Sheet(page, self._config, self.recipe, all_levels(levels).start)
@@ -68,12 +73,9 @@ class Search:
         lowest = threshold if min_score is None else min_score
         readings = list(self._readings(pages, sizes))
         found: list[list[Detection]] = [[] for _ in pages]
-        for reading, proposals in zip(readings, self._propose(readings, device, method), strict=True):
-            if method == "ght":
-                matches = list(takewhile(lambda match: match.score >= min(lowest, threshold), proposals))
-            else:
-                matches = self._check(reading.sheet, reading.levels, proposals, device)
-            if method == "ght" or self.recipe.verifying.pixels is None:
+        each = self._matches(readings, device, method, min(lowest, threshold))
+        for reading, matches in zip(readings, each, strict=True):
+            if method != "cascade" or self.recipe.verifying.pixels is None:
                 matches = suppress_by_area(matches, threshold)
             else:
                 matches = suppress_by_detail(reading.sheet, matches, threshold)
@@ -100,12 +102,21 @@ class Search:
                 read = page if dpi == page.dpi else replace(page, dpi=dpi, dpi_assumed=True)
                 yield _Reading(number, read, self.sheet(read, levels), levels)
 
-    def _propose(self, readings: Sequence[_Reading], device: Device, method: str) -> list[Proposals]:
+    def _matches(
+        self, readings: Sequence[_Reading], device: Device, method: str, least: float
+    ) -> Iterator[list[Match]]:
+        """Those of each reading, before suppression."""
         sheets = [(reading.sheet, reading.levels) for reading in readings]
         if method == "lsn":
-            return [sweep(device, self._vocabulary, self.recipe, self._marks, *each) for each in sheets]
-        size_prior = 0 if method == "ght" else self.recipe.proposing.size_prior
-        return vote(device, self._vocabulary, self.catalogue, sheets, size_prior)
+            for sheet, levels in sheets:
+                yield self.labeller.matches(device, sheet, levels, least)
+        elif method == "ght":
+            for proposals in vote(device, self._vocabulary, self.catalogue, sheets):
+                yield list(takewhile(lambda match: match.score >= least, proposals))
+        else:
+            voted = vote(device, self._vocabulary, self.catalogue, sheets, self.recipe.proposing.size_prior)
+            for (sheet, levels), proposals in zip(sheets, voted, strict=True):
+                yield self._check(sheet, levels, proposals, device)
 
     def _check(self, sheet: Sheet, levels: Levels, proposals: Proposals, device: Device) -> list[Match]:
         area = sheet.square_inches * LEVEL_STEP ** (-2 * min(all_levels(levels).start, 0))

@@ -42,6 +42,8 @@ class Background:
         self.drawings = [Sheet(Page(_with_symbols(seed)), config, recipe) for seed in range(_DRAWINGS)]
         """For decoys only. Lines are common in drawings, but a mark of lines has nothing else to vote with."""
         pages = [CpuDevice().words(vocabulary, sheet.whole(), config.pyramid.levels) for sheet in self.letters]
+        self.words = pages
+        """Of each level of each letter."""
         self._pages = [[Accumulator(config, words) for words in page] for page in pages]
         counts = np.bincount(
             np.concatenate([words.ravel() for page in pages for words in page]), minlength=config.words.columns

@@ -21,6 +21,7 @@ from cnnap.training.features import learn_features
 from cnnap.training.parts import largest_scale, learn_parts
 from cnnap.training.scales import choose_scales
 from cnnap.training.templates import learn_templates, of_polarities, with_chance
+from cnnap.training.thresholds import learn_thresholds
 from cnnap.training.views import Views, inkings
 from cnnap.training.vocabulary import shipped_vocabulary
 
@@ -60,8 +61,7 @@ class _Lesson:
         templates = learn_templates(teacher, learning, shape, self._views(voting, scales.templates), variety)
         fits = largest_scale(self._config.mesh, shape)
         fine = learn_parts(teacher, learning, shape, self._views(learning.parts, min(scales.parts, fits)))
-        coarse = learn_parts(teacher, learning, shape, self._views(voting, min(scales.templates, fits)))
-        return Mark(self._example, shape, templates, fine, coarse, scales.stencil)
+        return Mark(self._example, shape, templates, fine, scales.stencil)
 
 
 _background = lru_cache(2)(Background)
@@ -76,7 +76,9 @@ def _learn_marks(vocabulary: Vocabulary, recipe: Recipe, examples: Sequence[Exam
     if recipe.verifying.pixels:
         fits = decoy_fits(vocabulary, recipe, marks, background.letters + background.drawings)
         marks = [replace(mark, decoy_fit=fit) for mark, fit in zip(marks, fits, strict=True)]
-    return [replace(mark, templates=of_polarities(mark.templates, mark.example.polarities)) for mark in marks]
+    marks = [replace(mark, templates=of_polarities(mark.templates, mark.example.polarities)) for mark in marks]
+    thresholds = learn_thresholds(vocabulary, recipe.lsn, background, [mark.templates for mark in marks])
+    return [replace(mark, thresholds=own) for mark, own in zip(marks, thresholds, strict=True)]
 
 
 def learn(

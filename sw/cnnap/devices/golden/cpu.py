@@ -12,6 +12,7 @@ from cnnap.devices.golden.grid import vector_rows
 from cnnap.devices.golden.mesh import Mesh
 from cnnap.devices.golden.peaks import find_peaks
 from cnnap.devices.golden.pyramid import pyramid, widen
+from cnnap.devices.golden.strongest import strongest
 from cnnap.devices.golden.votes import Accumulator
 from cnnap.devices.golden.words import Words, WordScanner, vector_vocabulary
 from cnnap.devices.interface import (
@@ -115,6 +116,9 @@ class CpuDevice(Device):
         kept = np.empty((len(settings), columns), np.bool_)
         cmm.recall(weights, *inputs, settings, isinstance(threshold, NPoint), kept)
         return kept
+
+    def strongest(self, weights: NDArray[np.uint8], inputs: RowLists, levels: NDArray[np.uint16]) -> NDArray[np.int32]:
+        return strongest(weights, inputs, levels)
 
     def describe(self) -> dict[str, str]:
         return {"device": "cpu", "runs": f"the golden model, on this {platform.machine()} processor"}
