@@ -100,7 +100,7 @@ def test_artwork_as_large_as_a_page_is_reported():
 
 def test_an_example_that_does_not_find_itself_is_reported():
     with pytest.warns(cnnap.TrainingWarning) as caught:
-        cnnap.train({"a": Page(draw_letter(99, top=700))}, preset="paper")
+        cnnap.train({"a": Page(draw_letter(98, top=700))}, preset="paper")
     assert "not found even in its own example" in str(caught[-1].message)
 
 
