@@ -81,7 +81,8 @@ def test_the_references_files_are_good(run, built):
     assert "48 MHz" in run("info", "sub/crab.toml").out
 
 
-def test_export_gives_a_models_loads_and_its_page(run):
+def test_export_gives_a_models_loads_and_its_page(run, monkeypatch):
+    monkeypatch.setattr("cnnap_hw.export.core_files", lambda _: {})  # The Verilog is slow, and tested apart.
     Path("rtl").mkdir()
     Path("rtl/load_bank_9.hex").write_text("// One packet for s_axis. Written by cnnap export.\n")
     assert run("export", "--model", "logos.cnnap", "-o", "rtl").status == 0

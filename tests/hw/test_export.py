@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 
@@ -9,10 +10,9 @@ from cnnap.spec.commands import Opcode
 from cnnap_hw.export import export
 from cnnap_hw.export.testbench import bench_files
 from cnnap_sim.recorder import Recorder
-from cores import SMALL, SMALL_CORE, random_bank, random_vocabulary
+from cores import SMALL, SMALL_CORE, random_bank, random_pixels, random_vocabulary
 from icarus import run_cocotb
 from verilog_runs import assert_checks_every_word, compile_testbench, lint, needs_verilator
-from workloads import check_recogniser
 
 
 @pytest.fixture(scope="module")
@@ -33,13 +33,15 @@ def test_verilog_passes_lint(exported):
 
 
 @pytest.mark.parametrize("simulator", ["icarus", pytest.param("verilator", marks=needs_verilator)])
-def test_a_recognisers_testbench_checks_every_word(exported, simulator):
-    folder, recorder = exported[0].parent, Recorder(SMALL_CORE)
+def test_a_recognisers_testbench_checks_every_word(exported, simulator, tmp_path):
+    recorder, rng = Recorder(SMALL_CORE), np.random.default_rng(0)
+    vocabulary, top = random_vocabulary(SMALL, rng), random_pixels((12, 24), SMALL.pyramid.page_bits, rng)
     with recorder.device() as device:
-        check_recogniser(device, SMALL, np.random.default_rng(0))
+        assert len(device.scan(vocabulary, [random_bank(SMALL, rng, 2)], [top])[0])
+    shutil.copy(exported[0], tmp_path)  # Verilator cannot build in a folder with a space in its name.
     for name, text in bench_files(SMALL_CORE, recorder.exchanges).items():
-        (folder / name).write_text(text)
-    assert_checks_every_word(folder, compile_testbench(folder, simulator))
+        (tmp_path / name).write_text(text)
+    assert_checks_every_word(tmp_path, compile_testbench(tmp_path, simulator))
 
 
 def test_header_compiles_and_holds_the_map(exported, tmp_path):
