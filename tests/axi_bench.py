@@ -32,8 +32,6 @@ def packet(*words):
 class Host:
     """A transport. ``disturb`` is awaited with each of the driver's commands, just before that is sent."""
 
-    link_bytes = 0
-
     def __init__(self, dut, seed):
         self.dut, self.rng, self.disturb = dut, np.random.default_rng(seed), None
         logging.getLogger(f"cocotb.{dut._name}").setLevel(logging.ERROR)

@@ -14,10 +14,13 @@ from cocotb.utils import get_sim_time
 from cocotbext.uart import UartSink, UartSource
 
 from cnnap.devices.driver.driver import Driver
+from cnnap.devices.links import claim, link
 from cnnap.devices.links.serial import port as serial_port
+from cnnap.devices.links.wire import Patience
 from cnnap.errors import DeviceError
 from cnnap.spec import registers
 from cnnap.spec.commands import Opcode, Status
+from emulation import DirectTransport
 from workloads import check_memory
 
 warnings.filterwarnings("ignore", category=DeprecationWarning, module="cocotbext")
@@ -27,7 +30,7 @@ DIVISOR = 7
 """The smallest that a board uses."""
 BAUD = 1e9 / PERIOD_NS / DIVISOR
 CHARACTER_NS = 10 * DIVISOR * PERIOD_NS
-PATIENCE = serial_port.Patience(*(characters * CHARACTER_NS / 1e9 for characters in (150, 1000, 2000, 4000)))
+PATIENCE = Patience(*(characters * CHARACTER_NS / 1e9 for characters in (150, 300, 600, 1000, 2000, 4000)))
 
 bench = cocotb.test(timeout_time=1_000_000 * PERIOD_NS, timeout_unit="ns")
 
@@ -50,7 +53,7 @@ class Port:
         Clock(self.dut.clk, PERIOD_NS, "ns", impl="gpi").start(start_high=False)
         await self.reset()
         with patch.object(serial_port.serial, "Serial", return_value=self):
-            return serial_port.SerialTransport("cocotb", [round(BAUD)], PATIENCE)
+            return DirectTransport(serial_port.SerialWire("cocotb", [round(BAUD)], PATIENCE), PATIENCE)
 
     async def reset(self):
         self.dut.rst.value = 1
@@ -58,7 +61,7 @@ class Port:
         self.dut.rst.value = 0
 
     async def run(self, function, *arguments):
-        with patch.object(serial_port, "time", self):
+        with patch.object(link, "time", self), patch.object(claim, "time", self):
             return await bridge(function)(*arguments)
 
     def monotonic(self):
@@ -82,16 +85,16 @@ class Port:
 @bench
 async def the_memory_equals_the_golden_model_with_a_fast_host(dut):
     port = Port(dut, BAUD * 1.02)
-    link = await port.start()
-    await port.run(check_memory, Driver(lambda _: link, "the bridge"), np.random.default_rng(0))
+    transport = await port.start()
+    await port.run(check_memory, Driver(lambda _: transport, "the bridge"), np.random.default_rng(0))
 
 
 @bench
 async def malformed_commands_and_damaged_frames_with_a_slow_host(dut):
     port = Port(dut, BAUD * 0.98)
-    link = await port.start()
-    assert await port.run(link.exchange, packet(99, 1, 2)) == packet(Status.UNKNOWN)
-    assert await port.run(link.exchange, packet(Opcode.SUMS)) == packet(Status.TOO_SHORT)
+    transport = await port.start()
+    assert await port.run(transport.exchange, packet(99, 1, 2)) == packet(Status.UNKNOWN)
+    assert await port.run(transport.exchange, packet(Opcode.SUMS)) == packet(Status.TOO_SHORT)
 
     harms = [lambda line: line[:12] + line[13:], lambda line: line[:12] + b"\x55" + line[12:], bytes.swapcase]
 
@@ -99,15 +102,17 @@ async def malformed_commands_and_damaged_frames_with_a_slow_host(dut):
         return harms.pop()(line) if harms and b"word" in line else line
 
     port.harm = harm
-    assert await port.run(link.exchange, packet(Opcode.ECHO) + b"word\x7e\x7d\0\0") == b"word\x7e\x7d\0\0" + bytes(4)
+    assert await port.run(transport.exchange, packet(Opcode.ECHO) + b"word\x7e\x7d\0\0") == b"word\x7e\x7d\0\0" + bytes(
+        4
+    )
     assert not harms
 
 
 @bench
 async def a_reset_in_mid_frame_is_named_and_the_next_request_works(dut):
     port = Port(dut, BAUD)
-    link = await port.start()
-    assert await port.run(link.read, registers.IDENTITY.address) == registers.IDENTITY_VALUE
+    transport = await port.start()
+    assert await port.run(transport.read, registers.IDENTITY.address) == registers.IDENTITY_VALUE
 
     async def reset_soon():
         await Timer(14 * CHARACTER_NS, "ns")
@@ -115,5 +120,5 @@ async def a_reset_in_mid_frame_is_named_and_the_next_request_works(dut):
 
     cocotb.start_soon(reset_soon())
     with pytest.raises(DeviceError, match="was reset"):
-        await port.run(link.exchange, packet(Opcode.ECHO, *range(1, 9)))
-    assert await port.run(link.exchange, packet(Opcode.ECHO, 5)) == packet(5, Status.OK)
+        await port.run(transport.exchange, packet(Opcode.ECHO, *range(1, 9)))
+    assert await port.run(transport.exchange, packet(Opcode.ECHO, 5)) == packet(5, Status.OK)

@@ -44,9 +44,33 @@ def bus_rtlil(core: Any) -> str:
     return with_state_names(*rtlil.convert_fragment(Fragment.get(m, None), signals, emit_src=False))
 
 
-def system_rtlil(config: CoreConfig, divisor: int) -> str:
+def system_rtlil(config: CoreConfig, divisor: int, ethernet: bool) -> str:
     from amaranth.back import rtlil
+    from amaranth.hdl import Module
+    from amaranth.lib.wiring import Signature
 
     from cnnap_hw.boards.system import System
+    from cnnap_hw.link.tokens import DATAGRAMS
 
-    return str(rtlil.convert(System(config, divisor), emit_src=False))
+    m = Module()
+    m.submodules.system = system = System(config, divisor, ethernet)
+    # One shim serves every board, so one without Ethernet has the ports too, leading nowhere.
+    streams = system if ethernet else Signature(DATAGRAMS).create(path=("unused",))
+    return str(rtlil.convert(m, ports=[system.rx, system.tx, *datagram_ports(m, streams, "up")], emit_src=False))
+
+
+def datagram_ports(m: Any, streams: Any, gives: str) -> list[Any]:
+    """The streams ``down`` and ``up``, of which this side ``gives`` one, as the ports that shim/datagrams.h expects."""
+    from amaranth.hdl import Cat, Signal
+
+    ports = []
+    for name in ("down", "up"):
+        stream = getattr(streams, name)
+        token = [Signal(32, name=f"{name}{n}") for n in range(3)]
+        valid, ready = Signal(name=f"{name}valid"), Signal(name=f"{name}ready")
+        if name == gives:
+            m.d.comb += [Cat(token).eq(stream.payload), valid.eq(stream.valid), stream.ready.eq(ready)]
+        else:
+            m.d.comb += [stream.payload.eq(Cat(token)), stream.valid.eq(valid), ready.eq(stream.ready)]
+        ports += [*token, valid, ready]
+    return ports

@@ -4,6 +4,7 @@ import re
 import warnings
 
 _EDGE = "= this->posedge_p_clk();"
+_OTHER_CLOCK = re.compile(r"posedge_p_\w+clk\(")
 _REGISTER_COMMIT = re.compile(r"if \((?!memory_)(\w+)\.commit\(observer\)\) changed = true;")
 _OTHER_COMMIT = re.compile(r"\b(?!memory_)\w+\.commit\(")
 
@@ -15,7 +16,7 @@ def for_one_pass(source: str) -> str | None:
     and is simulated the general way.
     """
     verdicts = re.findall(r"\bconverged\s*[&|]?=\s*([^;]*);", source)
-    if verdicts[:1] == ["false"]:
+    if verdicts[:1] == ["false"] or _OTHER_CLOCK.search(source):
         return None
     edited, registers = _REGISTER_COMMIT.subn(r"\1.curr = \1.next;", source)
     if verdicts != ["true"]:

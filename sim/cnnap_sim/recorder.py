@@ -9,7 +9,7 @@ _TAGS = {command.overwrites.address for command in COMMANDS.values() if command.
 
 
 class Recorder(Simulator):
-    """``exchanges`` lists each command with its answer. One that is ``forgetful`` is sent every load, needed or not."""
+    """``exchanges`` lists each command with its answer. If it is ``forgetful``, each new device sends every load."""
 
     def __init__(self, core: CoreConfig, forgetful: bool = False) -> None:
         super().__init__(core)

@@ -29,7 +29,6 @@ class BusTransport:
     """Reaches any design that was compiled with the bus shim."""
 
     def __init__(self, library: Path, waveform: Waveform | None = None) -> None:
-        self.link_bytes = 0
         self._bench = Bench(library, waveform)
         self._words = create_string_buffer(4 * SLICE)
 
@@ -51,7 +50,6 @@ class BusTransport:
         if response:
             fault = "did not answer" if response < 0 else "refused"
             raise DeviceError(f"the simulated core {fault} a {verb} of register {address:#04x}")
-        self.link_bytes += 4
 
     def exchange(self, command: bytes) -> bytes:
         length, spare = divmod(len(command), 4)
@@ -68,7 +66,6 @@ class BusTransport:
                 )
             if len(answer) > ANSWER_LIMIT:
                 raise DeviceError("the simulated core's answer does not end")
-        self.link_bytes += len(command) + len(answer)
         return bytes(answer)
 
     def close(self) -> None:

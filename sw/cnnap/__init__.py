@@ -4,8 +4,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from cnnap.devices.array import open_devices
     from cnnap.devices.interface import Device, NPoint, Willshaw, open_device
-    from cnnap.errors import CnnapError, DeviceError, InputError, ModelError, TrainingWarning
+    from cnnap.errors import CnnapError, DeviceError, DeviceWarning, InputError, ModelError, TrainingWarning
     from cnnap.memories import Adam, Cmm
     from cnnap.model.model import Model, load
     from cnnap.model.train import train
@@ -19,6 +20,7 @@ __all__ = [
     "Detection",
     "Device",
     "DeviceError",
+    "DeviceWarning",
     "InputError",
     "Model",
     "ModelError",
@@ -27,14 +29,16 @@ __all__ = [
     "Willshaw",
     "load",
     "open_device",
+    "open_devices",
     "train",
 ]
 
 # Imported on first use, so that the gateware can take cnnap.spec without the golden model coming along.
 _HOMES = {
     "memories": ("Adam", "Cmm"),
+    "devices.array": ("open_devices",),
     "devices.interface": ("Device", "NPoint", "Willshaw", "open_device"),
-    "errors": ("CnnapError", "DeviceError", "InputError", "ModelError", "TrainingWarning"),
+    "errors": ("CnnapError", "DeviceError", "DeviceWarning", "InputError", "ModelError", "TrainingWarning"),
     "model.model": ("Model", "load"),
     "search.detection": ("Box", "Detection"),
     "model.train": ("train",),

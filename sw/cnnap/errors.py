@@ -17,5 +17,13 @@ class DeviceError(CnnapError):
     """A device is missing, does not suit the model, or failed."""
 
 
+class LinkError(DeviceError):
+    """A board cannot be reached, or no longer can. Another device could do its work."""
+
+
+class DeviceWarning(UserWarning):
+    """One of several devices is missing or has failed, and the others do its work."""
+
+
 class TrainingWarning(UserWarning):
     """Training succeeded, but something was assumed or is likely to disappoint."""

@@ -33,22 +33,27 @@ def between(kind: Callable[[str], _Number], low: float, high: float) -> Callable
     return parse
 
 
-def device_name(text: str) -> str:
-    if text != "cpu":
-        from importlib.metadata import entry_points
+DEVICE_CHOICES = "cpu, sim, sim:verilator, serial:PORT or udp:HOST[:PORT]"
 
-        if text.partition(":")[0] not in entry_points(group="cnnap.devices").names:
-            raise argparse.ArgumentTypeError(f"{text!r} is not cpu, sim, sim:verilator or serial:PORT")
+
+def is_device_name(text: str) -> bool:
+    from importlib.metadata import entry_points
+
+    return text.partition(":")[0] in entry_points(group="cnnap.devices").names
+
+
+def device_name(text: str) -> str:
+    if not is_device_name(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not {DEVICE_CHOICES}")
     return text
 
 
+def chosen_devices(arguments: argparse.Namespace) -> tuple[str, ...]:
+    return tuple(arguments.devices or ["cpu"])
+
+
 def add_device(parser: argparse.ArgumentParser, default: str) -> None:
-    parser.add_argument(
-        "--device",
-        type=device_name,
-        default=default,
-        help="cpu, sim, sim:verilator or serial:PORT (default: %(default)s)",
-    )
+    parser.add_argument("--device", type=device_name, default=default, help=f"{DEVICE_CHOICES} (default: {default})")
 
 
 def core_file(text: str) -> CoreConfig:
@@ -90,7 +95,14 @@ def add_seed(parser: argparse.ArgumentParser, default: int, purpose: str) -> Non
 
 def add_search_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("pages", nargs="+", metavar="PAGE", help="an image, a PDF, or a folder of them")
-    add_device(parser, "cpu")
+    parser.add_argument(
+        "--device",
+        type=device_name,
+        action="append",
+        dest="devices",
+        metavar="DEVICE",
+        help=f"{DEVICE_CHOICES} (default: cpu); several share the pages",
+    )
     parser.add_argument(
         "--method",
         choices=METHODS,

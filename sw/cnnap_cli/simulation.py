@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from cnnap_cli.options import UsageError, add_core, between
+from cnnap_cli.options import UsageError, add_core, between, chosen_devices
 from cnnap_sim.waveform import DEFAULT_DEPTH, LAST_CYCLE, MAX_DEPTH
 
 _OPTIONS = ("core", "waveform", "waveform_cycles", "waveform_depth")
@@ -25,15 +25,20 @@ def add_simulation_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def simulation_options(arguments: argparse.Namespace, simulated: bool) -> dict[str, Any]:
+def simulation_options(arguments: argparse.Namespace) -> dict[str, Any]:
     """Those that were given, as ``open_device`` takes them."""
+    from cnnap.devices.interface import device_options
+
+    devices = chosen_devices(arguments)
     given = {name: value for name in _OPTIONS if (value := getattr(arguments, name)) is not None}
     for name in given:
         option = f"--{name.replace('_', '-')}"
-        if not simulated:
+        if not all(name in device_options(device) for device in devices):
             raise UsageError(f"{option} needs --device sim")
         if name.startswith("waveform") and "waveform" not in given:
             raise UsageError(f"{option} needs --waveform FILE.vcd")
+    if "waveform" in given and len(devices) > 1:
+        raise UsageError("--waveform records one device")
     return given
 
 

@@ -1,6 +1,7 @@
 """The packets of an exported testbench, from the simulated core, once the golden model has agreed with it."""
 
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any
 
 import numpy as np
@@ -24,10 +25,9 @@ def model_files(core: CoreConfig, model: Model) -> dict[str, str]:
     dpi = next(mark.example.dpi for mark in model.marks if mark.example.label == model.labels[0])
     files = _testbench(core, lambda device: model.find(page, device=device, dpi=dpi, sizes=(0.9, 1.1)))
 
-    loads = Recorder(core, forgetful=True)
-    with loads.device() as device:
+    with closing(Recorder(core, forgetful=True)) as loads:
         for bank in model.banks:
-            device.votes(model.vocabulary, bank, np.zeros((BEAT, MARGIN + BEAT), np.uint8))
+            loads.device().votes(model.vocabulary, bank, np.zeros((BEAT, MARGIN + BEAT), np.uint8))
     commands = [command for command, _ in loads.exchanges]
     vocabulary = next(command for command in commands if command[0] == Opcode.LOAD_VOCABULARY)
     return files | load_files([vocabulary, *(command for command in commands if command != vocabulary)])

@@ -1,30 +1,29 @@
 """The serial driver against the iCEBreaker's gateware, over a line that misbehaves."""
 
+import os
 import random
-import struct
-import threading
+import signal
 from collections import deque
-from contextlib import closing, contextmanager
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
 
-import numpy as np
 import pytest
 
 import cnnap
-from cnnap.devices.links.serial.compression import compress
-from cnnap.devices.links.serial.framing import Deframer, frame
-from cnnap.devices.links.serial.port import Patience, SerialTransport
-from cnnap.devices.links.serial.session import Session
+from cnnap.devices.links.frames import frame_down, read_report, sealed
+from cnnap.devices.links.serial.framing import Deframer, delimited
+from cnnap.devices.links.serial.port import SerialWire
+from cnnap.devices.links.session import Session
+from cnnap.devices.links.transport import LinkTransport, request
+from cnnap.devices.links.wire import Patience
 from cnnap.errors import DeviceError
 from cnnap.spec import link, registers
-from cnnap.spec.commands import Opcode
-from cnnap.spec.core import ICEBREAKER
+from cnnap.spec.boards import BOARDS
 from cnnap.spec.presets import DOCUMENT
-from cnnap_sim.emulator import Emulator, SimulatedBoard
-
-ECHO = struct.pack("<I", Opcode.ECHO)
-OK = bytes(4)
-WORDS = random.Random(0).randbytes(20_000)
-HASTY = Patience(probe=0.02, connect=1, silence=2)
+from cnnap_sim.board import SimulatedBoard
+from cnnap_sim.emulator import SerialEmulator
+from emulation import ECHO, HASTY, OK, WORDS, assert_a_new_run_works, serving
 
 
 class Line:
@@ -69,39 +68,16 @@ def after(count, action):
     return rewrite
 
 
-@contextmanager
-def serving():
-    with Emulator("icebreaker") as emulator:
-        emulator.board = Line(emulator.board)
-        thread = threading.Thread(target=emulator.serve)
-        thread.start()
-        try:
-            yield emulator
-        finally:
-            emulator.stop()
-            thread.join()
-
-
 @pytest.fixture
 def emulator():
-    with serving() as emulator:
+    emulator = SerialEmulator("icebreaker")
+    emulator.board = Line(emulator.board)
+    with serving(emulator):
         yield emulator
 
 
 def connect(emulator, patience=None):
-    return closing(SerialTransport(emulator.port, [3_000_000], patience))
-
-
-def assert_a_new_run_works(emulator):
-    rng = np.random.default_rng(1)
-    keys, values = rng.random((20, 300)) < 0.05, rng.random((20, 100)) < 0.05
-    results = []
-    for name in ("cpu", f"serial:{emulator.port}"):
-        with cnnap.open_device(name) as device:
-            memory = cnnap.Cmm(300, 100, device=device)
-            memory.train(keys, values)
-            results.append((memory.sums(keys), memory.recall(keys, cnnap.NPoint(4))))
-    np.testing.assert_equal(*results)
+    return closing(LinkTransport(emulator.device, partial(SerialWire, emulator.port, [3_000_000]), patience))
 
 
 def test_a_memory_on_the_board_equals_the_golden_model(emulator):
@@ -150,56 +126,47 @@ def test_a_line_that_goes_dead_is_named(emulator, direction):
         with pytest.raises(DeviceError, match="stopped answering"):
             transport.exchange(ECHO + WORDS)
         emulator.board.mend()
+        transport.recover()
         assert transport.read(registers.IDENTITY.address) == registers.IDENTITY_VALUE
     assert_a_new_run_works(emulator)
 
 
 def test_a_line_too_noisy_for_any_long_frame_is_named(emulator):
-    emulator.board.down = Damage(["corrupt"], interval=40, seed=0)
+    emulator.board.down = Damage(["corrupt"], interval=60, seed=0)
     patience = Patience(probe=0.005, progress=1)
     with connect(emulator, patience) as transport, pytest.raises(DeviceError, match="too noisy"):
         transport.exchange(ECHO + WORDS)
 
 
-def test_the_next_run_works_after_the_host_closes_the_port_in_mid_command(emulator, monkeypatch):
-    def interrupt(_):
-        raise KeyboardInterrupt
-
-    with connect(emulator) as transport, monkeypatch.context() as patch:
-        receive, limit = transport._receive, after(9000, interrupt)
-        patch.setattr(transport, "_receive", lambda: limit(receive()))
-        with pytest.raises(KeyboardInterrupt):
-            transport.exchange(ECHO + WORDS)
+@pytest.mark.parametrize("killed", [False, True])
+def test_the_next_run_works_after_the_host_leaves_in_mid_command(emulator, killed):
+    with connect(emulator) as transport:
+        answer = transport.submit(ECHO + 20 * WORDS)
+        if killed:
+            os.kill(transport._pump._process.pid, signal.SIGKILL)
+    assert isinstance(answer.exception(), DeviceError)
     assert_a_new_run_works(emulator)
 
 
 @pytest.mark.parametrize("taken", [0, 600, None])
 def test_the_next_run_works_after_a_host_abandons_an_answer(emulator, taken):
     """The bridge is left with a short answer whole, or with the core stalled in a long one."""
-    with connect(emulator) as transport:
-        transport.read(registers.IDENTITY.address)
+    with connect(emulator, replace(HASTY, silence=0.5)) as transport:
         emulator.board.up = after(taken or 0, lambda _: b"")
-        transport._patience = Patience(probe=0.02, silence=0.3)
         with pytest.raises(DeviceError, match="stopped answering"):
             transport.exchange(ECHO + (b"" if taken is None else WORDS))
     emulator.board.mend()
     assert_a_new_run_works(emulator)
 
 
-def test_an_unplugged_port_is_named():
-    emulator = Emulator("icebreaker")
-    emulator.board = Line(emulator.board)
+def test_an_unplugged_port_is_named(emulator):
     emulator.board.down = after(9000, lambda data: emulator.stop() or data)
-    thread = threading.Thread(target=lambda: (emulator.serve(), emulator.close()))
-    with connect(emulator) as transport:
-        thread.start()
-        with pytest.raises(DeviceError, match="closed or unplugged"):
-            transport.exchange(ECHO + WORDS)
-    thread.join()
+    with connect(emulator) as transport, pytest.raises(DeviceError, match="closed or unplugged"):
+        transport.exchange(ECHO + WORDS)
 
 
 def test_a_board_that_is_reset_in_mid_command_is_named(emulator):
-    line, fresh = emulator.board, SimulatedBoard(ICEBREAKER, "a board")
+    line, fresh = emulator.board, SimulatedBoard(BOARDS["icebreaker"])
 
     def reset(data):
         line.board = fresh
@@ -217,13 +184,13 @@ def test_a_board_that_is_reset_in_mid_command_is_named(emulator):
         (lambda sent: b"", "nothing answers"),
         (lambda sent: sent, "only echoes"),
         (lambda sent: b"login: " * bool(sent), "not a cnnap bitstream"),
-        (lambda sent: frame(bytes([link.UP_MAGIC + 1]) + bytes(9)) * bool(sent), "another version"),
+        (lambda sent: delimited(sealed(bytes([link.UP_MAGIC + 1]) + bytes(9))) * bool(sent), "another version"),
     ],
 )
 def test_the_wrong_bitstream_is_named(emulator, monkeypatch, bitstream, message):
     monkeypatch.setattr(emulator.board, "converse", lambda sent, _: bitstream(sent))
-    with connect(emulator, HASTY) as transport, pytest.raises(DeviceError, match=message):
-        transport.read(registers.IDENTITY.address)
+    with pytest.raises(DeviceError, match=message):
+        connect(emulator, replace(HASTY, connect=0.5))
 
 
 def test_a_bitstream_without_the_recogniser_is_named(emulator):
@@ -246,24 +213,23 @@ def test_bad_names(tmp_path):
         with pytest.raises(DeviceError, match=message):
             cnnap.open_device(name)
     with pytest.raises(DeviceError, match="the boards are ulx3s-85f"):
-        Emulator("arty")
+        SerialEmulator("arty")
 
 
 def test_the_line_stays_busy_despite_latency():
     """Time is counted in characters here. At 3 Mbaud, the delay of 1,200 is 4 ms."""
-    step, board, session, deframer = 100, SimulatedBoard(ICEBREAKER, "a board"), Session(), Deframer()
+    step, board, deframer = 100, SimulatedBoard(BOARDS["icebreaker"]), Deframer()
+    [notice] = deframer.feed(board.converse(delimited(frame_down(link.NOBODY, 1, link.Down.RESTART)), step))
+    session = Session(1, read_report(notice).limit, SerialWire.payload)
     delayed = deque([b""] * 12)
-    for body in deframer.feed(board.converse(session.frame(), step)):
-        session.hear(body)
     # An unknown opcode makes the core swallow the packet, so only the way down is loaded.
     words = bytes(4) + WORDS * 5
-    request = compress(struct.pack("<I", len(words) // 4 << link.OPERATION_BITS | link.Operation.EXCHANGE) + words)
-    session.begin(request)
+    session.queue(sent := request(link.Operation.EXCHANGE, len(words) // 4, words))
     waiting = b""
-    for _ in range(int(1.05 * len(request) / step)):
-        waiting += session.frames_due()
+    for _ in range(int(1.06 * len(sent) / step)):
+        waiting += b"".join(map(delimited, session.frames_due()))
         delayed.append(board.converse(waiting[:step], step))
         waiting = waiting[step:]
-        for body in deframer.feed(delayed.popleft()):
-            session.hear(body)
-    assert session.finished
+        for frame in deframer.feed(delayed.popleft()):
+            session.hear(read_report(frame))
+    assert len(session.replies) == 1

@@ -14,8 +14,6 @@ from cnnap.spec.presets import DOCUMENT, PAPER
 class ScriptedCore:
     """Has a core's registers, and answers commands from a list."""
 
-    link_bytes = 0
-
     def __init__(self, core, answers=(), changed=None):
         self.registers = {register.address: value for register, value in (core.constants | (changed or {})).items()}
         self.answers, self.log = list(answers), []

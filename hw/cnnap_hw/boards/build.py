@@ -19,6 +19,7 @@ from cnnap.spec.core import CoreConfig, MemoryConfig
 from cnnap.spec.settings import SettingsError
 from cnnap_hw.boards.congestion import CongestionError, is_congested
 from cnnap_hw.boards.family import Family, family_of
+from cnnap_hw.boards.phy import SYNTHESIS
 from cnnap_hw.boards.platforms import NO_EXTRA, PlatformError, platform_for
 from cnnap_hw.boards.summary import Summary, shortages
 from cnnap_hw.boards.top import Top
@@ -125,8 +126,13 @@ def _plan(board: Board, platform: Any) -> Any:
     family = family_of(platform)
     # Timing is judged later, where the report can name the path.
     routing_options = f"--report report.json --timing-allow-fail {family.routing_options}"
+    scripts = SYNTHESIS if board.ethernet else {}
     try:
-        return platform.prepare(Top(board), synth_opts=family.synthesis_options, nextpnr_opts=routing_options)
+        return platform.prepare(
+            Top(board), synth_opts=family.synthesis_options, nextpnr_opts=routing_options, **scripts
+        )
+    except ImportError:
+        raise BuildError(f"building for Ethernet {NO_EXTRA}") from None
     except (ValueError, TypeError, NameError, ResourceError) as error:
         raise BuildError(f"cannot build for {board.name}: {error}") from error
 
@@ -157,10 +163,14 @@ def _build(board: Board, folder: Path, seeds: Sequence[int]) -> Summary:
         except CongestionError:
             _say(board, f"seed {seed} is too congested to route")
             continue
-        summary = Summary.from_report(board, family, bitstream, seed, json.loads((work / "report.json").read_text()))
-        if summary.fmax_mhz >= summary.clock_mhz:
+        report = json.loads((work / "report.json").read_text())
+        try:
+            summary = Summary.from_report(board, family, bitstream, seed, report)
+        except ValueError as error:
+            raise BuildError(f"cannot tell whether {board.name} meets timing: {error}") from error
+        if (timing := summary.tightest).margin >= 1:
             break
-        _say(board, f"seed {seed} misses timing, at {summary.fmax_mhz:g} MHz")
+        _say(board, f"seed {seed} misses timing, at {timing.fmax_mhz:g} MHz for {timing.clock_mhz:g}")
         misses.append(summary)
     else:
         raise BuildError(_missed_timing(misses) if misses else f"{board.name} is too congested with every seed tried")
@@ -174,11 +184,12 @@ def _build(board: Board, folder: Path, seeds: Sequence[int]) -> Summary:
 
 
 def _missed_timing(misses: Sequence[Summary]) -> str:
-    best = max(misses, key=lambda summary: summary.fmax_mhz)
+    best = max(misses, key=lambda summary: summary.tightest.margin)
+    timing = best.tightest
     seeds = ", ".join(str(summary.seed) for summary in misses)
     return (
-        f"{best.board} misses timing with every seed tried ({seeds}), at best {best.fmax_mhz:g} MHz "
-        f"for a clock of {best.clock_mhz:g} MHz. With seed {best.seed}, the critical path is {best.critical_path}"
+        f"{best.board} misses timing with every seed tried ({seeds}), at best {timing.fmax_mhz:g} MHz "
+        f"for a clock of {timing.clock_mhz:g} MHz. With seed {best.seed}, the critical path is {timing.critical_path}"
     )
 
 

@@ -6,9 +6,11 @@ from typing import Any
 from amaranth.hdl import ClockDomain, Elaboratable, Module, Signal
 from amaranth.lib import io
 from amaranth.lib.cdc import ResetSynchronizer
+from amaranth.lib.wiring import connect
 
 from cnnap.spec.boards import Board
 from cnnap_hw.boards.clock import make_clock
+from cnnap_hw.boards.phy import add_ethernet
 from cnnap_hw.boards.pins import hold_idle_pins, reset_pressed
 from cnnap_hw.boards.platforms import request_serial
 from cnnap_hw.boards.system import System
@@ -43,6 +45,10 @@ class Top(Elaboratable):
         uart = request_serial(platform, board)
         m.submodules.rx_pin = rx = io.Buffer("i", uart.rx)
         m.submodules.tx_pin = tx = io.Buffer("o", uart.tx)
-        m.submodules.system = system = System(board.core, board.divisor)
+        m.submodules.system = system = System(board.core, board.divisor, board.ethernet)
         m.d.comb += [system.rx.eq(rx.i), tx.o.eq(system.tx)]
+        if board.ethernet:
+            port = add_ethernet(m, platform, board)
+            connect(m, port.down, system.down)
+            connect(m, system.up, port.up)
         return m

@@ -1,1 +1,1 @@
-"""The bridge from a UART to the core's bus."""
+"""The bridge from a UART, and from Ethernet, to the core's bus."""

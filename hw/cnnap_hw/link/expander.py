@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from amaranth.hdl import Cat, Module, Mux, Signal
+from amaranth.hdl import Cat, Const, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from cnnap.spec.commands import BUS_BITS
-from cnnap.spec.link import BLOCK, GROUP
+from cnnap.spec.link import GROUP, WORD_BYTES
 
 
 class Expander(wiring.Component):
     """A block is a mask of its groups that are not all zero; each of those is a mask of such bytes, then the bytes.
 
-    About 6 cycles a word, which is far ahead of the line.
+    A cycle for each byte taken, and one for each word of zeros.
     """
 
     def __init__(self) -> None:
@@ -21,13 +21,22 @@ class Expander(wiring.Component):
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        group_mask, byte_mask = Signal(GROUP), Signal(GROUP)
-        made = Signal(range(BLOCK))
+        groups = Signal(GROUP + 1)  # the mask of those still to come, with a 1 above it
+        byte_mask = Signal(GROUP)
+        second_word = Signal()
+        wanted = byte_mask[:WORD_BYTES]
+        first_wanted = Cat(wanted[n] & ~wanted[:n].any() for n in range(WORD_BYTES))
+        others_wanted = wanted & ~first_wanted
+        begun = Signal()
 
-        def next_byte(present: Any) -> tuple[Any, Any]:
-            """Whether the next byte is known, and its value."""
-            m.d.comb += self.i.ready.eq(present)
-            return ~present | self.i.valid, Mux(present, self.i.payload, 0)
+        def begin_group(mask: Any) -> None:
+            m.d.sync += [groups.eq(mask >> 1), byte_mask.eq(0)]
+            with m.If(mask == 1):
+                m.next = "block"
+            with m.Elif(mask[0]):
+                m.next = "group"
+            with m.Else():
+                m.next = "bytes"
 
         with m.If(self.o.ready):
             m.d.sync += self.o.valid.eq(0)
@@ -35,28 +44,23 @@ class Expander(wiring.Component):
             with m.State("block"):
                 m.d.comb += self.i.ready.eq(1)
                 with m.If(self.i.valid):
-                    m.d.sync += group_mask.eq(self.i.payload)
-                    m.next = "group"
+                    begin_group(Cat(self.i.payload, Const(1)))
             with m.State("group"):
-                known, byte = next_byte(group_mask[0])
-                with m.If(known):
-                    m.d.sync += [byte_mask.eq(byte), group_mask.eq(group_mask >> 1)]
+                m.d.comb += self.i.ready.eq(1)
+                with m.If(self.i.valid):
+                    m.d.sync += byte_mask.eq(self.i.payload)
                     m.next = "bytes"
-            with m.State("bytes"), m.If(~self.o.valid):
-                known, byte = next_byte(byte_mask[0])
-                with m.If(known):
-                    m.d.sync += [
-                        self.o.payload.eq(Cat(self.o.payload[8:], byte)),
-                        self.o.valid.eq(_last_of(made, BUS_BITS // 8)),
-                        byte_mask.eq(byte_mask >> 1),
-                        made.eq(made + 1),
-                    ]
-                    with m.If(_last_of(made, BLOCK)):
-                        m.next = "block"
-                    with m.Elif(_last_of(made, GROUP)):
-                        m.next = "group"
+            with m.State("bytes"), m.If(~self.o.valid | self.o.ready):
+                m.d.comb += self.i.ready.eq(wanted.any())
+                # Whatever stands in for a byte that has not come is overwritten when it does.
+                for n in range(WORD_BYTES):
+                    with m.If(first_wanted[n] | ~begun):
+                        m.d.sync += self.o.payload.word_select(n, 8).eq(Mux(first_wanted[n], self.i.payload, 0))
+                with m.If(self.i.valid | ~wanted.any()):
+                    m.d.sync += [wanted.eq(others_wanted), begun.eq(others_wanted.any())]
+                    with m.If(~others_wanted.any()):
+                        m.d.sync += [self.o.valid.eq(1), second_word.eq(~second_word)]
+                        m.d.sync += byte_mask.eq(byte_mask >> WORD_BYTES)
+                        with m.If(second_word):
+                            begin_group(groups)
         return m
-
-
-def _last_of(count: Any, period: int) -> Any:
-    return (count & (period - 1)) == period - 1

@@ -1,52 +1,51 @@
-"""Delimiters, escapes and the CRC."""
+"""Frames on the serial line: delimiters, escapes and the CRC."""
 
 from typing import Any
 
-from amaranth.hdl import Module, Mux, Signal
-from amaranth.lib import data, stream, wiring
+from amaranth.hdl import Cat, Module, Mux, Signal
+from amaranth.lib import stream, wiring
 from amaranth.lib.crc.catalog import CRC32_ETHERNET
 from amaranth.lib.wiring import In, Out
 
-from cnnap.spec.link import CRC_BYTES, DELIMITER, ESCAPE, ESCAPE_FLIP
-
-TOKEN = data.StructLayout({"byte": 8, "end": 1})
-"""A byte of a frame, or with ``end`` set, no byte but the end of the frame."""
+from cnnap.spec.link import DELIMITER, ESCAPE, ESCAPE_FLIP, WORD_BYTES
+from cnnap_hw.link.tokens import TOKEN
 
 
 class Deframer(wiring.Component):
-    """Passes on the bytes of each frame, its CRC included. At its end, ``intact`` says whether the CRC was right.
+    """Gathers the characters of each frame into words, and checks its CRC.
 
-    Latency 1 cycle; at most one character every 3 cycles.
+    Latency 2 cycles; at most one character every 3 cycles.
     """
 
     def __init__(self) -> None:
         super().__init__(
-            {
-                "i": In(stream.Signature(8, always_ready=True)),
-                "o": Out(stream.Signature(TOKEN, always_ready=True)),
-                "intact": Out(1),
-            }
+            {"i": In(stream.Signature(8, always_ready=True)), "o": Out(stream.Signature(TOKEN, always_ready=True))}
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.crc = crc = CRC32_ETHERNET(8).create()
+        token = self.o.payload
         escaped = Signal()
+        byte = Signal(8)
+        gathered = Signal(range(WORD_BYTES))
 
-        m.d.sync += self.o.valid.eq(0)
+        m.d.sync += [crc.valid.eq(0), crc.start.eq(0)]
         with m.If(self.i.valid):
             m.d.sync += [
                 escaped.eq(self.i.payload == ESCAPE),
-                self.o.valid.eq(self.i.payload != ESCAPE),
-                self.o.payload.byte.eq(self.i.payload ^ Mux(escaped, ESCAPE_FLIP, 0)),
-                self.o.payload.end.eq(self.i.payload == DELIMITER),
-                self.intact.eq(crc.match_detected),
+                byte.eq(self.i.payload ^ Mux(escaped, ESCAPE_FLIP, 0)),
+                crc.valid.eq((self.i.payload != ESCAPE) & (self.i.payload != DELIMITER)),
+                crc.start.eq(self.i.payload == DELIMITER),
             ]
-        m.d.comb += [
-            crc.data.eq(self.o.payload.byte),
-            crc.valid.eq(self.o.valid & ~self.o.payload.end),
-            crc.start.eq(self.o.valid & self.o.payload.end),
-        ]
+        m.d.comb += crc.data.eq(byte)
+
+        m.d.sync += [self.o.valid.eq(crc.start), token.end.eq(crc.start)]
+        with m.If(crc.start):
+            m.d.sync += [token.intact.eq(crc.match_detected & (gathered == 0)), gathered.eq(0)]
+        with m.If(crc.valid):
+            m.d.sync += [token.word.eq(Cat(token.word[8:], byte)), gathered.eq(gathered + 1)]
+            m.d.sync += self.o.valid.eq(gathered == WORD_BYTES - 1)
         return m
 
 
@@ -59,8 +58,10 @@ class Framer(wiring.Component):
     def elaborate(self, platform: Any) -> Module:
         m = Module()
         m.submodules.crc = crc = CRC32_ETHERNET(8).create()
+        token = self.i.payload
         byte = Signal(8)
-        crc_sent = Signal(range(CRC_BYTES + 1))
+        taken = Signal(range(WORD_BYTES))
+        of_crc = Signal()
         special = (byte == DELIMITER) | (byte == ESCAPE)
         m.d.comb += crc.data.eq(byte)
 
@@ -71,26 +72,22 @@ class Framer(wiring.Component):
         with m.FSM():
             with m.State("idle"):
                 m.d.comb += crc.start.eq(1)
-                m.d.sync += crc_sent.eq(0)
                 with m.If(self.i.valid), send(DELIMITER):
                     m.next = "take"
             with m.State("take"), m.If(self.i.valid):
-                with m.If(~self.i.payload.end):
-                    m.d.comb += self.i.ready.eq(1)
-                    m.d.sync += byte.eq(self.i.payload.byte)
-                    m.next = "sum"
-                with m.Elif(crc_sent != CRC_BYTES):
-                    m.d.sync += [byte.eq(crc.crc.word_select(crc_sent[:-1], 8)), crc_sent.eq(crc_sent + 1)]
-                    m.next = "send"
-                with m.Else(), send(DELIMITER):
-                    m.d.comb += self.i.ready.eq(1)
-                    m.next = "idle"
+                m.d.sync += byte.eq(Mux(token.end, crc.crc, token.word).word_select(taken, 8))
+                m.d.sync += [taken.eq(taken + 1), of_crc.eq(token.end)]
+                m.next = "sum"
             with m.State("sum"):
-                m.d.comb += crc.valid.eq(1)
+                m.d.comb += [crc.valid.eq(~of_crc), self.i.ready.eq(taken == 0)]
                 m.next = "send"
             with m.State("send"), send(Mux(special, ESCAPE, byte)):
                 with m.If(special):
                     m.d.sync += byte.eq(byte ^ ESCAPE_FLIP)
+                with m.Elif(of_crc & (taken == 0)):
+                    m.next = "close"
                 with m.Else():
                     m.next = "take"
+            with m.State("close"), send(DELIMITER):
+                m.next = "idle"
         return m

@@ -1,22 +1,32 @@
-"""Turns frames from the host into a stream with nothing lost, repeated or damaged."""
+"""Turns frames from hosts into one host's stream, with nothing lost, repeated or damaged."""
 
 from typing import Any
 
-from amaranth.hdl import Cat, Module, Signal
-from amaranth.lib import data, memory, stream, wiring
+from amaranth.hdl import Cat, Module, Signal, signed
+from amaranth.lib import data, stream, wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import exact_log2
 
-from cnnap.spec.link import COUNT_BITS, CRC_BYTES, DOWN_BUFFER, DOWN_HEADER, DOWN_MAGIC, Down
-from cnnap_hw.link.framing import TOKEN
+from cnnap.spec.commands import BUS_BITS
+from cnnap.spec.link import COUNT_BITS, DOWN_HEADER, DOWN_MAGIC, NOBODY, TAG_BITS, WORD_BYTES, Buffers, Down
+from cnnap_hw.link.tokens import PEER, TOKEN
+from cnnap_hw.ram import Ram
 
 HEADER = data.StructLayout(DOWN_HEADER)
 
 NEWS = wiring.Signature(
     {
+        # Each of these pulses while `header` and `peer` are those of an intact frame.
+        "heard": Out(1),  # the session's newest
+        "restart": Out(1),
+        "stranger": Out(1),  # another session's
         "header": Out(HEADER),
-        "heard": Out(1),  # pulses when `header` is that of an intact frame
-        "drained": Out(1),  # pulses each time that half the buffer has been read
+        "peer": Out(PEER),
+        "in_sequence": Out(1),
+        "drained": Out(1),  # pulses when the limit is worth reporting
         "started": Out(1),
+        "session": Out(TAG_BITS),
+        "tag": Out(TAG_BITS),
         "accepted": Out(COUNT_BITS),
         "limit": Out(COUNT_BITS),
     }
@@ -25,62 +35,99 @@ NEWS = wiring.Signature(
 
 
 class Inbox(wiring.Component):
-    """Writes each payload into a ring buffer, and keeps it only if the frame proves intact and in sequence.
+    """Writes each payload into a ring, and keeps it only if the frame proves intact, the session's, and in sequence.
 
-    ``restart`` pulses in the cycle before ``news.heard``. Tokens must be at least 4 cycles apart.
+    A frame whose tag is not the newest is ignored, which makes any wire keep its order.
+    Takes a word a cycle, and gives a byte a cycle.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, buffers: Buffers) -> None:
+        self._buffers = buffers
         super().__init__(
-            {
-                "i": In(stream.Signature(TOKEN, always_ready=True)),
-                "intact": In(1),
-                "o": Out(stream.Signature(8)),
-                "news": Out(NEWS),
-                "restart": Out(1),
-            }
+            {"i": In(stream.Signature(TOKEN, always_ready=True)), "o": Out(stream.Signature(8)), "news": Out(NEWS)}
         )
 
     def elaborate(self, platform: Any) -> Module:
         m = Module()
-        news, header = self.news, self.news.header
-        m.submodules.ring = ring = memory.Memory(shape=8, depth=DOWN_BUFFER, init=[])
-        write_port, read_port = ring.write_port(), ring.read_port()
-        written, read = Signal(COUNT_BITS), Signal(COUNT_BITS)
-        m.d.comb += news.limit.eq(read + DOWN_BUFFER)
+        news = self.news
+        m.submodules.ring = ring = Ram(BUS_BITS, self._buffers.inbox)
+        read = Signal(COUNT_BITS)
+        m.d.comb += news.limit.eq(read + self._buffers.inbox)
+        self._fill(m, ring)
+        with m.If(news.heard | news.restart):
+            m.d.sync += news.tag.eq(news.header.tag)
+        self._drain(m, ring, read)
+        with m.If(news.restart):
+            m.d.sync += [news.started.eq(1), news.session.eq(news.header.tag), news.accepted.eq(0)]
+        return m
 
-        advance = ~self.o.valid | self.o.ready
-        m.d.comb += [read_port.addr.eq(read), read_port.en.eq(advance), self.o.payload.eq(read_port.data)]
-        m.d.sync += news.drained.eq(0)
-        with m.If(advance):
-            m.d.sync += self.o.valid.eq(read != news.accepted)
-            with m.If(read != news.accepted):
-                m.d.sync += [read.eq(read + 1), news.drained.eq((~read & (DOWN_BUFFER // 2 - 1)) == 0)]
+    def _fill(self, m: Module, ring: Ram) -> None:
+        news, header, token = self.news, self.news.header, self.i.payload
+        header_words = HEADER.size // BUS_BITS
+        seen = Signal(header_words + 1)  # a bit for each word, up to the length of a frame with no payload
+        written = Signal(COUNT_BITS)
+        room = Signal(signed(exact_log2(self._buffers.inbox) + 2))  # for the words after the next
+        overflowed = Signal()
 
-        header_bytes = HEADER.size // 8
-        shortest = header_bytes + CRC_BYTES
-        length = Signal(range(shortest + 1))
-        full, overflowed, in_sequence, good = Signal(), Signal(), Signal(), Signal()
-        m.d.sync += [full.eq(written == news.limit), in_sequence.eq(header.position == news.accepted)]
-        m.d.sync += [good.eq(0), self.restart.eq(0), news.heard.eq(good)]
-        m.d.comb += [write_port.addr.eq(written), write_port.data.eq(self.i.payload.byte)]
+        # The CRC's word gives these a cycle to follow the header.
+        known, ours, newest, occupied = Signal(), Signal(), Signal(), Signal()
+        m.d.sync += [
+            known.eq(header.magic == DOWN_MAGIC),
+            ours.eq(header.session == news.session),
+            newest.eq((news.tag - header.tag)[TAG_BITS - 1]),
+            occupied.eq(news.session != NOBODY),
+            news.in_sequence.eq(header.position == news.accepted),
+        ]
 
-        with m.If(self.i.valid & self.i.payload.end):
-            m.d.sync += [length.eq(0), overflowed.eq(0)]
-            with m.If(self.intact & (length == shortest) & (header.magic == DOWN_MAGIC)):
-                m.d.sync += [good.eq(1), self.restart.eq((header.flags & Down.RESTART).any())]
-                with m.If(news.started & in_sequence & ~overflowed):
-                    m.d.sync += news.accepted.eq(written - CRC_BYTES)
+        m.d.sync += [news.heard.eq(0), news.restart.eq(0), news.stranger.eq(0), news.peer.eq(token.peer)]
+        m.d.sync += [
+            ring.write.valid.eq(0),
+            ring.write.payload.address.eq(written),
+            ring.write.payload.data.eq(token.word),
+        ]
+        with m.If(self.i.valid & token.end):
+            m.d.sync += seen.eq(0)
+            with m.If(token.intact & seen[-1] & known):
+                with m.If(ours & (header.flags & Down.RESTART).any()):
+                    m.d.sync += news.restart.eq(1)
+                with m.Elif(ours & occupied):
+                    m.d.sync += news.heard.eq(newest)
+                with m.Else():
+                    m.d.sync += news.stranger.eq(1)
         with m.Elif(self.i.valid):
-            m.d.sync += length.eq(length + (length != shortest))
-            with m.If(length < header_bytes):
-                m.d.sync += [header.eq(Cat(header.as_value()[8:], self.i.payload.byte)), written.eq(news.accepted)]
-            with m.Elif(full):
+            m.d.sync += seen.eq(seen << 1 | 1)
+            with m.If(~seen[header_words - 1]):
+                m.d.sync += header.eq(Cat(header.as_value()[BUS_BITS:], token.word))
+                m.d.sync += [written.eq(news.accepted), room.eq(news.limit + ~news.accepted), overflowed.eq(0)]
+            with m.Elif(room < 0):
                 m.d.sync += overflowed.eq(1)
             with m.Else():
-                m.d.comb += write_port.en.eq(1)
-                m.d.sync += written.eq(written + 1)
+                m.d.sync += [ring.write.valid.eq(1), written.eq(written + 1), room.eq(room - 1)]
 
-        with m.If(self.restart):
-            m.d.sync += [news.started.eq(1), news.accepted.eq(0), read.eq(0), self.o.valid.eq(0)]
-        return m
+        with m.If(news.heard & news.in_sequence & ~overflowed):
+            m.d.sync += news.accepted.eq(written - 1)  # without the CRC
+
+    def _drain(self, m: Module, ring: Ram, read: Signal) -> None:
+        news = self.news
+        waiting, fetched = Signal(), Signal()
+        word = Signal(BUS_BITS)
+        left = Signal(WORD_BYTES)  # a bit for each byte
+
+        # `waiting` is a cycle late, but a word is fetched in every other cycle at most.
+        m.d.sync += [waiting.eq(read != news.accepted), news.drained.eq(0)]
+        m.d.comb += [ring.read.valid.eq(waiting & ~fetched), ring.read.payload.eq(read)]
+        with m.If(ring.read.valid):
+            m.d.sync += [read.eq(read + 1), fetched.eq(1)]
+            m.d.sync += news.drained.eq(read[: exact_log2(self._buffers.report_every)].all())
+
+        m.d.comb += [self.o.valid.eq(left[0]), self.o.payload.eq(word)]
+        with m.If(self.o.ready | ~left[0]):
+            with m.If(left[1]):
+                m.d.sync += [word.eq(word >> 8), left.eq(left >> 1)]
+            with m.Else():
+                m.d.sync += [word.eq(ring.data), left.eq(fetched.replicate(WORD_BYTES))]
+                with m.If(fetched):
+                    m.d.sync += fetched.eq(0)
+
+        with m.If(news.restart):
+            m.d.sync += [read.eq(0), waiting.eq(0), fetched.eq(0), left.eq(0)]

@@ -1,10 +1,11 @@
 """What a device does. The golden model is one device, and the driver of the gateware is the other."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import entry_points
+from inspect import signature
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -120,8 +121,22 @@ class RowLists(NamedTuple):
         return settings
 
 
+@dataclass(frozen=True)
+class Traits:
+    """What a device says of itself, so that callers need not know its name."""
+
+    on_host: bool = False
+    """It is the golden model, so it has no loads for pages to share, and a page takes it little time."""
+    exclusive: bool = False
+    """It serves one process at a time."""
+    in_flight: int = 1
+    """How many pages should be searched on it at once, each on a thread of its own, to keep it busy."""
+
+
 class Device(ABC):
     """Carries out recall and training. Every device gives the same results, bit for bit."""
+
+    traits = Traits()
 
     @abstractmethod
     def scan(self, vocabulary: Vocabulary, banks: Sequence[Bank], tops: Sequence[Pixels]) -> list[Peaks]:
@@ -198,15 +213,28 @@ class Device(ABC):
 
 
 def open_device(name: str = "cpu", **options: Any) -> Device:
-    """Opens ``cpu``, ``sim``, ``sim:verilator`` or ``serial:PORT``."""
+    """Opens ``cpu``, ``sim``, ``sim:verilator``, ``serial:PORT`` or ``udp:HOST``."""
+    opener = _opener(name)
+    given = {option: value for option, value in options.items() if value is not None}
+    if given and (unknown := sorted(given.keys() - device_options(name))):
+        raise DeviceError(f"the device {name} takes no option {unknown[0]!r}; a core and a waveform are for sim")
+    return opener(name.partition(":")[2], **given)
+
+
+def device_options(name: str) -> set[str]:
+    """The options that ``open_device`` takes for this device."""
+    return set(list(signature(_opener(name)).parameters)[1:])
+
+
+def _opener(name: str) -> Callable[..., Device]:
     if not isinstance(name, str):
         raise InputError(f"a device is a name such as 'sim', or what cnnap.open_device returns, not {name!r}")
-    kind, _, argument = name.partition(":")
+    kind = name.partition(":")[0]
     openers = entry_points(group="cnnap.devices")
     if kind not in openers.names:
         raise DeviceError(f"there is no device {name!r}; the kinds are {', '.join(sorted(openers.names))}")
-    device: Device = openers[kind].load()(argument, **options)
-    return device
+    opener: Callable[..., Device] = openers[kind].load()
+    return opener
 
 
 @contextmanager

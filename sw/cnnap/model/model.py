@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from cnnap.devices.flight import in_flight
 from cnnap.devices.golden.cpu import CpuDevice
 from cnnap.devices.interface import Bank, Device, Vocabulary, using_device
 from cnnap.errors import InputError
@@ -118,10 +119,15 @@ class Model:
         check_min_score(min_score)
         sizes = check_sizes(sizes)
         with _using(device) as opened:
-            if isinstance(opened, CpuDevice):  # It has no loads to share.
-                batch = 1
-            while some := list(islice(pages, batch)):
-                yield from self.search.find(some, opened, method, min_score, sizes)
+            size = batch if self.shares_loads(opened) else 1
+            batches = iter(lambda: list(islice(pages, size)), [])
+            find = partial(self.search.find, device=opened, method=method, min_score=min_score, sizes=sizes)
+            for found in in_flight(find, batches, opened.traits.in_flight, lambda some: sum(p.ink.size for p in some)):
+                yield from found
+
+    def shares_loads(self, device: Device) -> bool:
+        """Whether pages that are searched together on this device save loads of CMM 2."""
+        return not device.traits.on_host and self.search.catalogue.loads > 1
 
     def confidence_maps(self, source: Source, *, device: Device | str | None = None) -> dict[str, NDArray[np.uint16]]:
         """For each label, how confident the votes are of it all over the source's first page, from 0 to 256.

@@ -8,9 +8,13 @@ from cnnap.spec.adapters import ADAPTERS, Adapter
 from cnnap.spec.config import Config
 from cnnap.spec.core import CoreConfig, read_core
 from cnnap.spec.limits import require, require_at_least
+from cnnap.spec.link import DEFAULT_IP, PHY_HZ, check_ip
 from cnnap.spec.settings import Keys, locate, reading, required
 
 _NAMES = ("ulx3s-85f", "ecpix5-85f", "icebreaker")
+
+_LEAST_MAC_HZ = 38_000_000
+"""Ethernet's MAC takes a word a cycle, and must keep ahead of a gigabit despite a pause at each header."""
 
 _KEYS: Keys = {
     "platform": str,
@@ -36,9 +40,14 @@ class Board:
     """The FPGA's rx and tx, in place of the platform's ``uart`` resource."""
     ethernet: bool = False
     """Whether its ``eth_rgmii`` resource carries the UDP link."""
+    ip: str = DEFAULT_IP
 
     def __post_init__(self) -> None:
         require_at_least("serial.baud", self.baud, 1)
+        if self.ethernet:
+            least = f"at least {2 * _LEAST_MAC_HZ / 1e6:g} with ethernet"
+            require(self.mac_divisor >= 2, "clock_mhz", self.clock_hz / 1e6, least)
+        check_ip(self.ip)
         if self.divisor < 6 or abs(self.clock_hz / self.divisor / self.baud - 1) > 0.02:
             raise ValueError(
                 f"{self.name} cannot make {self.baud} baud from a clock of {self.clock_hz} Hz: "
@@ -54,6 +63,16 @@ class Board:
     def divisor(self) -> int:
         """Clock cycles in a bit on the serial line."""
         return round(self.clock_hz / self.baud)
+
+    @property
+    def mac_divisor(self) -> int:
+        """Clock cycles in one of the Ethernet MAC, whose logic is too deep for the core's clock."""
+        return self.clock_hz // _LEAST_MAC_HZ
+
+    @property
+    def other_clocks(self) -> dict[str, float]:
+        """The frequency of each clock domain besides the core's."""
+        return {"mac": self.clock_hz / self.mac_divisor, "phy": PHY_HZ} if self.ethernet else {}
 
 
 def read_board(board: str | os.PathLike[str] | Board, core: CoreConfig | None = None) -> Board:

@@ -29,9 +29,6 @@ class Run:
     """Each file that fails gets one line, and the others are still done."""
 
     def __init__(self, model: Model, settings: Settings, listing: Listing, jobs: int) -> None:
-        if jobs > 1 and ("waveform" in settings.simulation or settings.device.startswith("serial")):
-            note("--jobs has no effect with a board or a waveform")
-            jobs = 1
         self._model, self._settings, self._listing, self._jobs = model, settings, listing, jobs
         self._assumed: dict[str, str] = {}
         self.progress = Progress()
@@ -46,19 +43,22 @@ class Run:
             note(problem)
         _keep_freed_memory()
         with ExitStack() as stack:
-            searcher = stack.enter_context(closing(Searcher(self._model, self._settings)))
-            on_cpu = self._settings.device == "cpu"
-            if on_cpu:
+            searcher = stack.enter_context(closing(Searcher(self._model, self._settings, self._note)))
+            if self._jobs > 1 and (searcher.traits.exclusive or "waveform" in self._settings.simulation):
+                note("--jobs has no effect with a board or a waveform")
+                self._jobs = 1
+            if searcher.traits.on_host:
                 searcher.warm_up()
             self.progress = stack.enter_context(closing(open_progress(len(self._listing.files))))
             start = time.perf_counter()
             tasks = searcher.plan(self._listing.files)
             if self._jobs == 1:
-                yield from self._account(searcher.search(tasks), start)
+                yield from self._account(stack.enter_context(closing(searcher.search(tasks))), start)
+                self.counters.update(searcher.count())
             else:
                 from cnnap_cli.batch.workers import search_in_workers
 
-                chunk = _CPU_CHUNK if on_cpu else searcher.batch
+                chunk = _CPU_CHUNK if searcher.traits.on_host else searcher.batch
                 outcomes = search_in_workers(self._model, self._settings, tasks, self._jobs, chunk)
                 yield from self._account(stack.enter_context(closing(outcomes)), start)
         note_strays(self._listing.strays)
@@ -66,16 +66,19 @@ class Run:
             files = some(f"{dpi} dpi for {file}" for file, dpi in self._assumed.items())
             note(f"no usable resolution was stated, so assumed {files}; --dpi sets it")
 
+    def _note(self, message: str) -> None:
+        self.progress.note(message)
+
     def _account(self, outcomes: Iterable[Outcome], start: float) -> Generator[Outcome, None, None]:
         files = 0
         errors: list[str] = []
         for outcome in outcomes:
             file, number, pages = outcome.task
+            self.counters.update(outcome.counters)
             if outcome.error:
                 errors.append(outcome.error)
             else:
                 self.pages += 1
-                self.counters.update(outcome.counters)
                 if outcome.assumed_dpi:
                     self._assumed.setdefault(file, "x".join(dict.fromkeys(f"{d:g}" for d in outcome.assumed_dpi)))
                 yield outcome

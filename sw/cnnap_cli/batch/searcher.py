@@ -2,16 +2,19 @@
 
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import cv2
 
-from cnnap import Detection, InputError, Model, open_device
+from cnnap import Detection, InputError, Model, open_devices
+from cnnap.devices.flight import in_flight
 from cnnap.pages import Page, PageFile
 from cnnap.pages.resolution import Resolution
+from cnnap_cli import console
+from cnnap_cli.options import chosen_devices
 
 if TYPE_CHECKING:
     from cnnap_cli.report.pictures import PagePictures
@@ -23,7 +26,7 @@ _BATCH_PIXELS = 80_000_000
 
 @dataclass(frozen=True)
 class Settings:
-    device: str
+    devices: tuple[str, ...]
     method: str
     min_score: float | None
     sizes: tuple[float, float] | None
@@ -36,7 +39,7 @@ class Settings:
     def from_arguments(
         cls, arguments: Namespace, *, simulation: Mapping[str, Any] | None = None, pictures: bool = False
     ) -> Self:
-        search = arguments.device, arguments.method, arguments.min_score, arguments.sizes, arguments.dpi
+        search = chosen_devices(arguments), arguments.method, arguments.min_score, arguments.sizes, arguments.dpi
         return cls(*search, simulation or {}, pictures)
 
 
@@ -60,18 +63,22 @@ class Outcome:
     assumed_dpi: Resolution | None = None
     pictures: "PagePictures | None" = None
     counters: Counter[str] = field(default_factory=Counter)
-    """What the device counted since the outcome before."""
+    """What a worker's device counted since it last said."""
+
+
+_Batch = list[tuple[Outcome, Page | None]]
 
 
 class Searcher:
     """A model on an open device."""
 
-    def __init__(self, model: Model, settings: Settings) -> None:
+    def __init__(self, model: Model, settings: Settings, note: Callable[[str], None] = console.note) -> None:
         self._model, self._settings = model, settings
         self._open = lru_cache(1)(lambda file: PageFile(file, settings.dpi))
-        self._device = open_device(settings.device, **settings.simulation)
-        self.batch = _BATCH if settings.device != "cpu" and len(model.banks) > 1 else 1
+        self._device = open_devices(settings.devices, note=note, **settings.simulation)
+        self.traits = self._device.traits
         try:
+            self.batch = _BATCH if model.shares_loads(self._device) else 1
             self._device.prepare(model.config)
             self._counted = Counter(self._device.counters())
         except BaseException:
@@ -90,19 +97,29 @@ class Searcher:
                 pages = 1  # It fails again in its turn, and is reported then.
             yield from (Task(file, number, pages) for number in range(1, pages + 1))
 
-    def search(self, tasks: Iterable[Task]) -> Iterator[Outcome]:
-        """An outcome for each task, in order."""
-        waiting: list[tuple[Outcome, Page | None]] = []
-        for task in tasks:
-            waiting.append(self._read(task))
-            if len(waiting) == self.batch or sum(page.ink.size for _, page in waiting if page) > _BATCH_PIXELS:
-                yield from self._find(waiting)
-                waiting.clear()
-        yield from self._find(waiting)
+    def search(self, tasks: Iterable[Task]) -> Generator[Outcome, None, None]:
+        """An outcome for each task, in order. Pages are read on this thread, as PDFium must stay on one."""
+        for outcomes in in_flight(self._find, self._batches(tasks), self.traits.in_flight, _pixels):
+            yield from outcomes
+
+    def count(self) -> Counter[str]:
+        """What the device has counted since the last call. Asking stops the flow of pages, so do it seldom."""
+        before, self._counted = self._counted, Counter(self._device.counters())
+        return Counter({name: total - before[name] for name, total in self._counted.items()})
 
     def close(self) -> None:
         self._open.cache_clear()
         self._device.close()
+
+    def _batches(self, tasks: Iterable[Task]) -> Iterator[_Batch]:
+        waiting: _Batch = []
+        for task in tasks:
+            waiting.append(self._read(task))
+            if len(waiting) == self.batch or _pixels(waiting) > _BATCH_PIXELS:
+                yield waiting
+                waiting = []
+        if waiting:
+            yield waiting
 
     def _read(self, task: Task) -> tuple[Outcome, Page | None]:
         try:
@@ -115,7 +132,7 @@ class Searcher:
             return Outcome(task, f"{task.name}: there is not enough memory to read it"), None
         return Outcome(task, assumed_dpi=page.dpi if page.dpi_assumed else None), page
 
-    def _find(self, batch: list[tuple[Outcome, Page | None]]) -> list[Outcome]:
+    def _find(self, batch: _Batch) -> list[Outcome]:
         """If the batch fails, its pages are tried one by one, to find which is at fault."""
         readable = [(outcome, page) for outcome, page in batch if page]
         if readable and (cause := self._attempt(readable)):
@@ -152,9 +169,10 @@ class Searcher:
                 from cnnap_cli.report.pictures import picture_page
 
                 outcome.pictures = picture_page(page, detections)
-        totals = Counter(self._device.counters())
-        outcome.counters.update({name: total - self._counted[name] for name, total in totals.items()})
-        self._counted = totals
+
+
+def _pixels(batch: _Batch) -> int:
+    return sum(page.ink.size for _, page in batch if page)
 
 
 def _is_lack_of_memory(error: Exception) -> bool:

@@ -88,4 +88,6 @@ def _searcher() -> Searcher:
 
 
 def _search(tasks: list[Task]) -> list[Outcome]:
-    return list(_searcher().search(tasks))
+    outcomes = list(_searcher().search(tasks))
+    outcomes[-1].counters = _searcher().count()
+    return outcomes

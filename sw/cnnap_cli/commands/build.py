@@ -3,10 +3,12 @@
 import argparse
 import glob
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from cnnap.errors import CnnapError
 from cnnap.spec.boards import read_board
+from cnnap.spec.link import DEFAULT_IP, check_ip
 from cnnap_cli import earlier
 from cnnap_cli.console import write_line
 from cnnap_cli.options import BOARD_CHOICES, UsageError, add_core, add_seed, board_file
@@ -19,12 +21,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", type=Path, metavar="DIR", help="several boards get a sub-folder each (default: build/BOARD)"
     )
+    parser.add_argument(
+        "--ip", type=_ip, metavar="ADDRESS", help=f"the IPv4 address of a board with Ethernet (default: {DEFAULT_IP})"
+    )
     parser.add_argument("--program", action="store_true", help="load the bitstream with openFPGALoader")
     add_seed(parser, 1, "the first seed of placement; later ones are tried if it misses timing")
 
 
 def run(arguments: argparse.Namespace) -> int:
     boards = list(dict.fromkeys(read_board(board, arguments.core) for board in arguments.boards))
+    if arguments.ip:
+        if sum(board.ethernet for board in boards) != 1:
+            raise UsageError("--ip needs exactly one board with Ethernet, such as ecpix5-85f")
+        boards = [replace(board, ip=arguments.ip) for board in boards]
     several = len(boards) > 1
     if several and arguments.program:
         raise UsageError("--program takes one board")
@@ -53,6 +62,13 @@ def run(arguments: argparse.Namespace) -> int:
     except BuildError as error:
         raise CnnapError(str(error)) from error
     return 0
+
+
+def _ip(text: str) -> str:
+    try:
+        return check_ip(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _folder(output: Path | None, board: str, several: bool) -> Path:

@@ -50,7 +50,7 @@ def run(arguments: argparse.Namespace) -> int:
             f"{cycles:,} cycles, run in {seconds:.1f} s: "
             f"{1000 * cycles / board.clock_hz:.1f} ms at the {board.clock_hz / 1e6:g} MHz of {board.name}."
         )
-    if arguments.device != "cpu":
+    if not device.traits.on_host:
         if detections != model.find(page):
             raise CnnapError(f"{arguments.device} and the golden model disagree")
         write_line("The golden model gives exactly the same detections.")

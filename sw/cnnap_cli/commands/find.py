@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     from cnnap_cli.batch.searcher import Settings
 
     form = _form(arguments)
-    simulation = simulation_options(arguments, arguments.device.startswith("sim"))
+    simulation = simulation_options(arguments)
     listing = list_pages(arguments.pages)
     _check_outputs(arguments, [arguments.model, *listing.files])
     model = load(arguments.model)

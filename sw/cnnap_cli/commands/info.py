@@ -1,13 +1,12 @@
 """Describe a model, a device, a core or a board, or list the ports on which a board may be."""
 
 import argparse
-import re
 from pathlib import Path
 
 from cnnap.search.methods import METHODS
 from cnnap.spec.presets import DOCUMENT
 from cnnap_cli.console import count, printable, write_facts, write_line
-from cnnap_cli.options import UsageError, device_name
+from cnnap_cli.options import DEVICE_CHOICES, UsageError, device_name, is_device_name
 from cnnap_cli.sizing import hardware_facts, is_hardware
 
 
@@ -15,12 +14,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "model", nargs="?", metavar="WHAT", help="a model's file, a device, or the name or file of a core or a board"
     )
-    parser.add_argument("--device", type=device_name, help="cpu, sim, sim:verilator or serial:PORT")
+    parser.add_argument("--device", type=device_name, help=DEVICE_CHOICES)
 
 
 def run(arguments: argparse.Namespace) -> int:
     path, device = arguments.model, arguments.device
-    if path and not device and re.fullmatch(r"cpu|sim(:.*)?|serial:.*", path) and not Path(path).is_file():
+    if path and not device and not Path(path).is_file() and is_device_name(path):
         path, device = None, path
     if not path and not device:
         _list_ports()
@@ -33,6 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
 
     from cnnap import load, open_device
+    from cnnap.devices.interface import device_options
 
     model = load(path) if path else None
     if model:
@@ -57,7 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
             if model:
                 opened.prepare(model.config)
                 write_line()
-            elif device.startswith("sim"):  # It becomes whichever core is needed; show the usual one.
+            elif "core" in device_options(device):  # It becomes whichever core is needed; show the usual one.
                 opened.prepare(DOCUMENT)
             write_facts(opened.describe())
     return 0

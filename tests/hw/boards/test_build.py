@@ -17,13 +17,14 @@ from cnnap_hw.boards import top
 from cnnap_hw.boards.build import BuildError, _platform, build, program
 from cnnap_hw.boards.congestion import CongestionError, is_congested
 from cnnap_hw.link.bridge import PINS
+from cnnap_hw.link.tokens import DATAGRAMS
 from cnnap_hw.yowasp import yowasp_command
 
 
 def stand_in(monkeypatch, adder_bits=8, rows=256):
     class System(wiring.Component):
         def __init__(self, *_):
-            super().__init__(PINS)
+            super().__init__({**PINS, **DATAGRAMS})
 
         def elaborate(self, platform):
             m, total = Module(), Signal(adder_bits)
@@ -176,7 +177,8 @@ def test_the_ulx3s_keeps_its_esp32_from_taking_over(monkeypatch, tmp_path):
 
 def test_the_ecpix5_listens_to_both_its_resets(monkeypatch):
     cells = {ball: cell for ball, (_, cell) in pins_of("ecpix5-85f", monkeypatch).items()}
-    assert cells == {"K23": "\\IB", "AB1": "\\IB", "N5": "\\IB", "R26": "\\IB", "R24": "\\OBZ"}
+    expected = {"K23": "\\IB", "AB1": "\\IB", "N5": "\\IB", "R26": "\\IB", "R24": "\\OBZ"}
+    assert expected.items() <= cells.items()
 
 
 def test_bad_boards_are_named(tmp_path, monkeypatch):

@@ -9,7 +9,9 @@ from contextlib import closing
 import pytest
 import serial
 
-from cnnap.devices.links.serial.port import Patience, SerialTransport
+from cnnap.devices.links.claim import claim
+from cnnap.devices.links.serial.port import SerialWire
+from cnnap.devices.links.wire import Patience
 from cnnap.errors import DeviceError
 
 fcntl, termios = pytest.importorskip("fcntl"), pytest.importorskip("termios")
@@ -48,11 +50,9 @@ def rates_sent(monkeypatch):
 
 def failure(terminal, bauds):
     """What is said of a port on which nothing answers."""
-    with (
-        pytest.raises(DeviceError) as caught,
-        closing(SerialTransport(terminal, bauds, Patience(probe=0.002, connect=0))) as transport,
-    ):
-        transport.read(0)
+    patience = Patience(probe=0.002, connect=0)
+    with pytest.raises(DeviceError) as caught, closing(SerialWire(terminal, bauds, patience)) as wire:
+        claim(wire, patience)
     return str(caught.value)
 
 
@@ -84,7 +84,7 @@ def test_a_refused_rate_is_named_and_the_others_are_tried(terminal, rates_sent, 
     message = failure(terminal, [FAST, SLOW])
     assert "nothing answers at 3,000,000 baud, and the adapter or its driver refuses 12,000,000 baud" in message
     assert rates_sent == [SLOW]
-    assert failure(terminal, [FAST]).endswith(": the adapter or its driver refuses 12,000,000 baud")
+    assert failure(terminal, [FAST]) == "the adapter or its driver refuses 12,000,000 baud"
 
 
 def test_a_rate_too_large_for_the_system_is_refused(terminal):
@@ -92,7 +92,7 @@ def test_a_rate_too_large_for_the_system_is_refused(terminal):
 
 
 def test_a_port_that_has_gone_is_not_said_to_refuse(terminal, monkeypatch):
-    with closing(SerialTransport(terminal, [SLOW, FAST])) as transport:
+    with closing(SerialWire(terminal, [SLOW, FAST], Patience())) as wire:
         monkeypatch.setattr(termios, "tcgetattr", raising(termios.error(errno.EIO, "Input/output error")))
         with pytest.raises(DeviceError, match="closed or unplugged"):
-            transport.read(0)
+            claim(wire, Patience())

@@ -1,16 +1,26 @@
 """The gateware as a device."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from math import prod
 from threading import Lock
 
 import numpy as np
 from numpy.typing import NDArray
 
+from cnnap.devices.driver.commands import Pending
 from cnnap.devices.driver.connection import Connection
+from cnnap.devices.driver.contents import floors_load, levels_of, rows_load, vocabulary_load
 from cnnap.devices.driver.memory import GeneralMemory
-from cnnap.devices.driver.recognition import Recognition, levels_of
+from cnnap.devices.driver.recognition import (
+    Top,
+    labelling_words,
+    read_cells,
+    read_labelling,
+    read_peaks,
+    verify_command,
+)
 from cnnap.devices.driver.transport import Transport
 from cnnap.devices.interface import (
     PEAK,
@@ -22,6 +32,7 @@ from cnnap.devices.interface import (
     Peaks,
     Pixels,
     RowLists,
+    Traits,
     Vocabulary,
     Willshaw,
 )
@@ -30,15 +41,21 @@ from cnnap.spec import registers
 from cnnap.spec.commands import Opcode
 from cnnap.spec.config import Config
 
+_MOST_POSTED = 16
+"""Commands of one call that may await their answers, which bounds the memory that they take."""
+_SCANS_AHEAD = 2
+"""Those that keep the core busy while the next bank is posted."""
+
 
 class Driver(Device):
-    """Every sum and vote comes from a core. Threads may share the driver, and take turns.
+    """Every sum and vote comes from a core. Threads may share the driver: they take turns to send, and wait apart.
 
     ``connect`` gives the transport to a core for a recogniser, or to any core if it is given None. A board returns
     the same one every time; a simulator makes a new one.
     """
 
-    def __init__(self, connect: Callable[[Config | None], Transport], name: str) -> None:
+    def __init__(self, connect: Callable[[Config | None], Transport], name: str, traits: Traits | None = None) -> None:
+        self.traits = traits or Traits()
         self._connect, self._name = connect, name
         self._transports: dict[Config | None, Transport] = {}
         self._connections: dict[int, Connection] = {}
@@ -46,28 +63,47 @@ class Driver(Device):
 
     def scan(self, vocabulary: Vocabulary, banks: Sequence[Bank], tops: Sequence[Pixels]) -> list[Peaks]:
         found = [[np.zeros(0, PEAK)] * (len(banks) + 1) for _ in tops]
-        with self._recogniser(vocabulary) as recogniser:
-            numbers = [number for number, bank in enumerate(banks) if levels_of(bank)]
+        numbers = [number for number, bank in enumerate(banks) if levels_of(bank)]
+        packed = [Top(vocabulary.config, top, self._name) for top in tops] if numbers else []
+        if len(numbers) > 1:
             # Beginning with the bank that the last batch ended on saves a load.
-            backwards = len(numbers) > 1 and recogniser.holds(banks[numbers[-1]])
-            for number in sorted(numbers, reverse=backwards):
-                recogniser.load(banks[number])
-                for peaks, top in zip(found, tops, strict=True):
-                    peaks[number] = recogniser.peaks(number, banks[number], top)
+            with self._recogniser(vocabulary) as connection:
+                numbers.sort(reverse=connection.holds(rows_load(banks[numbers[-1]].rows)))
+
+        posted: deque[tuple[int, int, Pending]] = deque()
+
+        def collect(leaving: int) -> None:
+            while len(posted) > leaving:
+                page, number, pending = posted.popleft()
+                found[page][number] = read_peaks(pending.result(), number)
+
+        for number in numbers:
+            bank = banks[number]
+            # The core is held for a whole bank, or another thread's would have to be loaded between its pages.
+            with self._recogniser(vocabulary, bank) as connection:
+                for page, top in enumerate(packed):
+                    collect(_MOST_POSTED)
+                    command = top.command(Opcode.SCAN, levels_of(bank), bank.min_strength)
+                    posted.append((page, number, connection.post(Opcode.SCAN, command)))
+            collect(_SCANS_AHEAD)
+        collect(0)
         return [np.concatenate(peaks) for peaks in found]
 
     def words(self, vocabulary: Vocabulary, top: Pixels, levels: int) -> list[NDArray[np.uint16]]:
-        with self._recogniser(vocabulary) as recogniser:
-            return recogniser.read_out(Opcode.WORDS, top, levels, vocabulary.config.words.points)
+        return self._read_out(Opcode.WORDS, vocabulary, None, top, levels, vocabulary.config.words.points)
 
     def votes(self, vocabulary: Vocabulary, bank: Bank, top: Pixels) -> list[NDArray[np.uint16]]:
-        with self._recogniser(vocabulary) as recogniser:
-            recogniser.load(bank)
-            return recogniser.read_out(Opcode.VOTES, top, len(bank.floors), vocabulary.config.votes.planes)
+        return self._read_out(Opcode.VOTES, vocabulary, bank, top, len(bank.floors), vocabulary.config.votes.planes)
 
     def verify(self, vocabulary: Vocabulary, jobs: Sequence[tuple[PartTable, Pixels]]) -> list[Labelling]:
-        with self._recogniser(vocabulary) as recogniser:
-            return [recogniser.verify(table, patch) for table, patch in jobs]
+        posted: list[Pending] = []
+        for table, patch in jobs:
+            command = verify_command(vocabulary.config, table, patch)
+            if len(posted) >= _MOST_POSTED:
+                posted[-_MOST_POSTED].result()
+            with self._recogniser(vocabulary) as connection:
+                posted.append(connection.post(Opcode.VERIFY, command, labelling_words(table)))
+        return [read_labelling(pending.result(), table) for pending, (table, _) in zip(posted, jobs, strict=True)]
 
     def train(self, weights: NDArray[np.uint8], inputs: RowLists, outputs: NDArray[np.uint8]) -> None:
         # Without the padding, the tiles are those that a recall will find already loaded.
@@ -100,7 +136,10 @@ class Driver(Device):
                 "device": self._name,
                 "runs": f"the cnnap core, version {registers.VERSION_VALUE}",
                 "recogniser": connection.recogniser,
-                "general memory": f"{connection.memory_rows} rows x {connection.memory_columns} columns",
+                "general memory": (
+                    f"{connection.memory_rows} rows x {connection.memory_columns} columns, "
+                    f"{connection.memory_lanes} a cycle"
+                ),
             }
 
     def prepare(self, config: Config) -> None:
@@ -116,15 +155,31 @@ class Driver(Device):
 
     def close(self) -> None:
         with self._lock:
+            for connection in self._connections.values():
+                with suppress(DeviceError):  # The next process then loads the memories again.
+                    connection.write_tags()
             transports = {id(transport): transport for transport in self._transports.values()}
             self._transports, self._connections, self._closed = {}, {}, True
             for transport in transports.values():
                 transport.close()
 
+    def _read_out(
+        self, opcode: Opcode, vocabulary: Vocabulary, bank: Bank | None, pixels: Pixels, levels: int, depth: int
+    ) -> list[NDArray[np.uint16]]:
+        """[row, column, ``depth`` values] for each level."""
+        top = Top(vocabulary.config, pixels, self._name)
+        shapes = [(*cells, depth) for cells in top.cells(levels)]
+        with self._recogniser(vocabulary, bank) as connection:
+            pending = connection.post(opcode, top.command(opcode, levels), sum(map(prod, shapes)))
+        return read_cells(pending.result(), shapes)
+
     @contextmanager
-    def _recogniser(self, vocabulary: Vocabulary) -> Iterator[Recognition]:
+    def _recogniser(self, vocabulary: Vocabulary, bank: Bank | None = None) -> Iterator[Connection]:
+        loads = [vocabulary_load(vocabulary), *([rows_load(bank.rows), floors_load(bank)] if bank else [])]
         with self._core(vocabulary.config) as connection:
-            yield Recognition(connection, vocabulary)
+            for load in loads:
+                connection.ensure(load)
+            yield connection
 
     @contextmanager
     def _core(self, config: Config | None = None) -> Iterator[Connection]:
@@ -138,6 +193,7 @@ class Driver(Device):
             if id(transport) not in self._connections:
                 self._connections[id(transport)] = Connection(transport, self._name)
             connection = self._connections[id(transport)]
+            connection.make_ready()
             if config:
                 connection.require(config)
             yield connection

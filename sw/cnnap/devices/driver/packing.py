@@ -1,5 +1,6 @@
 """Arrays to and from the words of a packet."""
 
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -25,14 +26,14 @@ def bits_of(words: BusWords) -> NDArray[np.uint8]:
 
 
 def join_fields(fields: Fields, **values: NDArray[np.integer[Any]]) -> BusWords:
-    offsets = np.cumsum([0, *fields.values()]).tolist()
+    offsets = accumulate(fields.values(), initial=0)
     parts = [values[name].astype(BUS_WORD) << offset for name, offset in zip(fields, offsets, strict=False)]
     joined: BusWords = np.bitwise_or.reduce(parts)
     return joined
 
 
 def split_fields(fields: Fields, records: NDArray[np.unsignedinteger[Any]]) -> dict[str, BusWords]:
-    offsets = np.cumsum([0, *fields.values()]).tolist()
+    offsets = accumulate(fields.values(), initial=0)
     return {
         name: (records >> offset & (1 << width) - 1).astype(BUS_WORD)
         for (name, width), offset in zip(fields.items(), offsets, strict=False)

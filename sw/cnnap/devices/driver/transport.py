@@ -1,6 +1,8 @@
-"""The one interface between the driver and the core's bus."""
+"""The interfaces between the driver and the core's bus."""
 
-from typing import Protocol
+from abc import ABC, abstractmethod
+from concurrent.futures import Future
+from typing import NamedTuple, Protocol
 
 
 class Transport(Protocol):
@@ -8,9 +10,6 @@ class Transport(Protocol):
 
     No call waits for ever: one that stops making progress raises DeviceError.
     """
-
-    link_bytes: int
-    """Bytes that have crossed so far, in both directions."""
 
     def read(self, address: int) -> int:
         """Reads a register."""
@@ -24,8 +23,34 @@ class Transport(Protocol):
         """Sends one packet of little-endian words, and returns the one packet that answers it.
 
         TLAST ends each packet. The answer may start before the command has ended. No word of an answer is taken
-        outside this call, so that the core can tell the driver whether one is left over.
+        unless a command awaits one, so that the core can tell the driver whether one is left over.
         """
         ...
 
     def close(self) -> None: ...
+
+
+class Answer(NamedTuple):
+    data: bytes
+    link_bytes: int
+    """What the command and its answer put on the link."""
+
+
+class Pipeline(Transport, ABC):
+    """A transport that sends without waiting to receive. Everything reaches the core in the order asked."""
+
+    @abstractmethod
+    def submit(self, command: bytes) -> Future[Answer]:
+        """The first half of ``exchange``."""
+
+    @property
+    @abstractmethod
+    def failed(self) -> bool:
+        """If so, every call fails until ``recover``, and the core may since have been reset or used by others."""
+
+    @abstractmethod
+    def recover(self) -> None:
+        """Reaches the core afresh if it has failed, or raises DeviceError."""
+
+    def exchange(self, command: bytes) -> bytes:
+        return self.submit(command).result().data

@@ -25,6 +25,7 @@ from cnnap.devices.interface import (
     Peaks,
     Pixels,
     RowLists,
+    Traits,
     Vocabulary,
     Willshaw,
 )
@@ -65,6 +66,8 @@ def _load(vocabulary: Vocabulary) -> _Loaded:
 
 class CpuDevice(Device):
     """Runs on the host. Threads may share it."""
+
+    traits = Traits(on_host=True)
 
     def scan(self, vocabulary: Vocabulary, banks: Sequence[Bank], tops: Sequence[Pixels]) -> list[Peaks]:
         searched = [(bank.floors != NEVER).any(1).nonzero()[0].tolist() for bank in banks]
@@ -124,9 +127,7 @@ class CpuDevice(Device):
         return {"device": "cpu", "runs": f"the golden model, on this {platform.machine()} processor"}
 
 
-def open_cpu(argument: str = "", **options: object) -> CpuDevice:
+def open_cpu(argument: str = "") -> CpuDevice:
     if argument:
         raise DeviceError(f"the device cpu takes no argument, but was given {argument!r}")
-    if given := [name for name, value in options.items() if value is not None]:
-        raise DeviceError(f"the device cpu takes no option {given[0]!r}; a core and a waveform are for sim")
     return CpuDevice()

@@ -1,1 +1,1 @@
-"""The links that carry the driver's bus to a board."""
+"""The host's end of the links to a board. One protocol runs over a serial line or over Ethernet."""

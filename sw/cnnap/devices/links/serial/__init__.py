@@ -1,1 +1,1 @@
-"""The host's end of the serial link."""
+"""The link over a serial line."""

@@ -1,8 +1,10 @@
 """The ``serial:PORT`` device: the driver, on a board."""
 
-from cnnap.devices.driver.driver import Driver
+from functools import partial
+
 from cnnap.devices.interface import Device
-from cnnap.devices.links.serial.port import SerialTransport
+from cnnap.devices.links.serial.port import SerialWire
+from cnnap.devices.links.transport import open_board
 from cnnap.errors import DeviceError
 from cnnap.spec.boards import BOARDS
 
@@ -12,11 +14,5 @@ def open_serial(argument: str) -> Device:
     port, at, baud = argument.partition("@")
     if not port or (at and not (baud.isdecimal() and int(baud))):
         raise DeviceError(f"serial:{argument} is not of the form serial:PORT or serial:PORT@BAUD")
-    transport = SerialTransport(port, [int(baud)] if at else sorted({board.baud for board in BOARDS.values()}))
-    driver = Driver(lambda _: transport, f"serial:{port}")
-    try:
-        driver.describe()
-    except BaseException:
-        transport.close()
-        raise
-    return driver
+    bauds = [int(baud)] if at else sorted({board.baud for board in BOARDS.values()})
+    return open_board(f"serial:{port}", partial(SerialWire, port, bauds))

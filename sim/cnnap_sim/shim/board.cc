@@ -1,5 +1,7 @@
-// The far end of a board's UART: 8 data bits, no parity, one stop bit.
+// The far end of a board's UART (8 data bits, no parity, one stop bit), and the place for its Ethernet port.
 #include DESIGN_HEADER
+
+#include "datagrams.h"
 
 struct Bench : Design {
     using Design::Design;
@@ -8,6 +10,8 @@ struct Bench : Design {
     int character(int byte, unsigned divisor) {
         unsigned levels = byte < 0 ? ~0u : 0x200 | byte << 1;
         int heard = -1;
+        SET(downvalid, 0);
+        SET(upready, 0);
         for (unsigned cycle = 0; cycle < 10 * divisor; cycle++) {
             SET(rx, levels >> cycle / divisor & 1);
             evaluate();
@@ -23,12 +27,28 @@ struct Bench : Design {
         return heard;
     }
 
+    void cycle(Datagrams &streams) {
+        SET(rx, 1);
+        SET_TOKEN(down, streams.down);
+        SET(upready, streams.up.ready);
+        evaluate();
+        GET_TOKEN(up, streams.up);
+        streams.down.ready = GET(downready);
+        clock();
+    }
+
 private:
     unsigned listening = 0;  // cycles since the start bit
     unsigned shifted = 0;
 };
 
 #include "exports.h"
+
+EXPORT void *itself(Bench *bench) { return bench; }
+
+EXPORT BoardCycle cycle_function(Bench *) {
+    return [](void *board, Datagrams *streams) { static_cast<Bench *>(board)->cycle(*streams); };
+}
 
 // Runs for `characters` times, sending the input first. Returns the number of bytes heard.
 EXPORT uint64_t converse(Bench *bench, unsigned divisor, const uint8_t *input, uint64_t length, uint8_t *output,
