@@ -13,6 +13,7 @@ for pool in "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM":
 sys.path.append(str(Path(__file__).parents[1]))
 
 import accuracy  # noqa: E402
+import boards  # noqa: E402
 import features  # noqa: E402
 import scaling  # noqa: E402
 import speed  # noqa: E402
@@ -27,6 +28,9 @@ SECTIONS = {
         speed.startup,
         speed.cmm,
         speed.sim,
+        boards.replay,
+        boards.serial,
+        boards.emulated,
         scaling.labels,
         scaling.area,
         scaling.memory,
@@ -42,7 +46,7 @@ SECTIONS = {
         accuracy.stages,
     )
 }
-GROUPS = {module.__name__: module for module in (speed, scaling, features, accuracy)}
+GROUPS = {module.__name__: module for module in (speed, boards, scaling, features, accuracy)}
 
 
 def main():
