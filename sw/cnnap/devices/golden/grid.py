@@ -1,16 +1,15 @@
-"""How CMM 2 and its accumulator lie in vectors.
+"""How CMM 2 lies in memory, with a lane for each cell of the grid and a bit for each plane.
 
-A row of CMM 2 is one vector, with a lane for each column of the grid and a bit for each plane. A *place* is two cells
-side by side. The accumulator moves along two lanes for each place, so its last two hold a place's finished votes.
+The *screen* is a coarser copy of CMM 2, which ORs the rows that a word recalls for a *block* of 2 x 2 cells. A block's
+votes are thus at least those of any of its cells, and only the few blocks that pass need their own votes counted. A
+*place* is a column of blocks, and a *strip* two rows of them.
 
-The *screen* is a coarser copy of CMM 2, which ORs the rows that a word recalls for a block of 2 x 2 cells. A block's
-votes are thus at least those of any of its cells. Its two lanes are two blocks, one above the other, so that one
-sweep along a *strip* of four rows tells which few cells need their own votes counted.
+Neighbouring rows overlap in memory wherever they can, which keeps both tables within a small second-level cache.
 """
 
-import math
 from collections.abc import Callable
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +23,15 @@ from cnnap.spec.config import Config, VoteConfig, round_up
 STRIP = 4
 """Rows of cells in a strip."""
 
+TILE = 4
+"""Cells across a tile, the two blocks whose votes are counted together."""
+
 VectorRows = NDArray[np.uint32]
-"""[column of CMM 1, whether it is on the right of its place, row, lane]: CMM 2's rows, and then the screen's."""
+"""For each column of CMM 1, and a blank one after them: its screen and then its rows, with zeros round each.
+
+The screen is [whether the word is on the right of its place, whether an odd row, whether an odd block, row // 2 + 1,
+block // 2].
+"""
 
 
 class Grid(NamedTuple):
@@ -43,26 +49,44 @@ class Grid(NamedTuple):
 
     @property
     def lanes(self) -> int:
+        """Of a vector that holds a row of cells, or a strip's blocks."""
         return round_up(2 * self.places, 16)
 
     @property
-    def finished(self) -> int:
-        """The first of the two lanes that hold finished votes."""
-        return 2 * self.places - 2
+    def quarter(self) -> int:
+        return self.lanes // 4
 
     @property
     def screen_rows(self) -> int:
+        """Rows of words that vote in a strip."""
         return self.votes.rows + STRIP - 1
 
     @property
-    def word_rows(self) -> int:
-        return self.votes.rows + self.screen_rows
+    def screen_run(self) -> int:
+        """Lanes in an eighth of a word's screen."""
+        return (self.votes.rows // 2 + 2) * self.quarter
 
     @property
-    def depth(self) -> int:
-        """Slices in the accumulator. It starts so full that the last one is set just when votes pass the floor."""
-        in_block = (self.votes.rows + 1) * 2 * self.places
-        return max(in_block.bit_length(), 8) + 1
+    def row_stride(self) -> int:
+        return self.votes.columns + TILE
+
+    @property
+    def first_row(self) -> int:
+        return 8 * self.screen_run + max(self.row_stride + TILE, self.quarter)
+
+    @property
+    def word_stride(self) -> int:
+        return round_up(self.first_row + self.votes.rows * self.row_stride + max(self.row_stride, self.lanes), 16)
+
+    @property
+    def cell_depth(self) -> int:
+        """Slices of a cell's votes. They start so full that the last is set just when the votes pass the floor."""
+        return max((self.votes.rows * self.votes.columns).bit_length(), 8) + 1
+
+    @property
+    def block_depth(self) -> int:
+        """The same for a block. Floors above a quarter of the grid are rare, so the screen lowers them."""
+        return min((self.votes.rows * self.votes.columns // 4 + 1).bit_length(), 8) + 1
 
 
 @step
@@ -73,18 +97,19 @@ def _lay_out_word(grid: Grid, rows: Buffer, words: Value, word: Value, vectors: 
     starts = [(words * row + word) * config.columns for row in range(config.rows)]
     labels = [rows.load_first(start, lanes, size - start) for start in starts]
     zero = labels[0].like(0)
-    for right in (0, 1):
-        first = 2 * grid.places - right - config.columns
-        picks = [lane - first if 0 <= lane - first < config.columns else lanes for lane in range(lanes)]
-        exact = [row.shuffled(picks, zero) for row in labels]
-        across = [row | row.shuffled([lane ^ 1 for lane in range(lanes)]) for row in exact]
-        blocks = [this | before for this, before in zip([*across, zero], [zero, *across], strict=True)]
-        screen = [
-            upper.shuffled([lane + lane % 2 * lanes for lane in range(lanes)], lower)
-            for upper, lower in zip([*blocks, zero, zero], [zero, zero, *blocks], strict=True)
-        ]
-        for number, row in enumerate(exact + screen):
-            vectors[((2 * word + right) * grid.word_rows + number) * lanes] = row
+    own = vectors.from_index(word * grid.word_stride)
+
+    def picked(row: Value, columns: range) -> Value:
+        return row.shuffled([column if 0 <= column < config.columns else lanes for column in columns], zero)
+
+    for number, row in enumerate(labels):
+        own[grid.first_row + number * grid.row_stride] = picked(row, range(lanes))
+    for number, (this, before) in enumerate(zip([*labels, zero], [zero, *labels], strict=True)):
+        for right, odd in product((0, 1), (0, 1)):
+            first = config.columns - 2 * grid.places + right + 2 * odd
+            one, other = (picked(this | before, range(first + n, first + n + lanes, 4)) for n in (0, 1))
+            run = 4 * right + 2 * (number % 2) + odd
+            own[run * grid.screen_run + (number // 2 + 1) * grid.quarter] = one | other
 
 
 @cache
@@ -93,8 +118,8 @@ def _compile(grid: Grid) -> Callable[[NDArray[np.uint32], VectorRows], None]:
 
     @kernel
     def lay_out(rows: NDArray[np.uint32], vectors: VectorRows) -> None:
-        for word in range(len(vectors)):
-            _lay_out_word(key, rows, len(vectors), word, vectors)
+        for word in range(rows.shape[1]):
+            _lay_out_word(key, rows, rows.shape[1], word, vectors)
 
     return lay_out
 
@@ -102,13 +127,13 @@ def _compile(grid: Grid) -> Callable[[NDArray[np.uint32], VectorRows], None]:
 def vector_rows(config: Config, rows: NDArray[np.uint32], reused: VectorRows | None = None) -> VectorRows:
     """Lays out a bank's rows, over an earlier result if one is given.
 
-    Doing so for each scan is quicker than keeping them: they are over four times the size, and end up in the cache.
+    Doing so for each scan is quicker than keeping them: they are three times the size, and end up in the cache.
     """
     grid = Grid.of(config)
     if rows.shape != (shape := (config.votes.rows, config.words.columns, config.votes.columns)):
         raise ValueError(f"this configuration needs a bank of shape {shape}, not {rows.shape}")
     if reused is None:
-        layout = config.words.columns, 2, grid.word_rows, grid.lanes
-        reused = aligned_bytes(4 * math.prod(layout)).view(np.uint32).reshape(layout)
+        reused = aligned_bytes(4 * (config.words.columns + 1) * grid.word_stride).view(np.uint32)
+        reused.fill(0)
     _compile(grid)(read_only(rows.astype(np.uint32, copy=False)), reused)
     return reused

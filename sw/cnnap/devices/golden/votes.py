@@ -7,14 +7,16 @@ from operator import or_
 import numpy as np
 from numpy.typing import NDArray
 
-from cnnap.devices.golden.grid import STRIP, Grid, VectorRows
-from cnnap.devices.golden.sums import Slices
-from cnnap.devices.golden.sweep import Sweep
+from cnnap.devices.golden.bits import lowest_bit, without_lowest_bit
+from cnnap.devices.golden.counters import set_start
+from cnnap.devices.golden.grid import STRIP, TILE, Grid, VectorRows
+from cnnap.devices.golden.screen import screen_strip
 from cnnap.devices.golden.threshold import lane_n_point
-from cnnap.devices.golden.word_lists import PLACES, Bounds, Entries, Firsts, compile_lists, most_ahead
+from cnnap.devices.golden.tiles import count_tile, room_for_voters
+from cnnap.devices.golden.word_lists import PLACES, Bounds, Entries, Firsts, compile_lists
 from cnnap.devices.golden.words import Words
 from cnnap.kernels.jit import constant, kernel, step
-from cnnap.kernels.simd import Buffer, Value, when
+from cnnap.kernels.simd import Buffer, Value
 from cnnap.spec.config import NEVER, Config
 
 Cells = NDArray[np.uint32]
@@ -24,98 +26,29 @@ _PLANES = 32
 
 
 @step
-def _set_start(grid: Grid, floors: Buffer, start: Buffer) -> Value:
-    """Leaves each plane its floor short of the last slice, or empty if it is not searched. Returns the lowest floor."""
+def _set_starts(grid: Grid, floors: Buffer, cells: Buffer, blocks: Buffer) -> Value:
+    """Returns the lowest floor."""
     levels = floors.load(0, grid.votes.planes).resized(32)
-    filled = levels.differs(NEVER).choose(levels.like((1 << grid.depth - 1) - 1) - levels, 0)
-    for n in range(grid.depth):
-        start[n * grid.lanes] = (filled >> n).resized(1).packed().resized(32).spread(grid.lanes)
+    set_start(levels, grid.cell_depth, cells)
+    set_start(levels, grid.block_depth, blocks)
     return ~(~levels).max()
 
 
-def _sweep(
-    grid: Grid, screen: bool, cmm: Buffer, entries: Buffer, firsts: Buffer, stride: Value, y: Value, start: Buffer
-) -> Sweep:
-    """Along row ``y`` of CMM 2's cells, or along the strip that starts there."""
-    height = grid.screen_rows if screen else grid.votes.rows
-    first_row = grid.votes.rows if screen else 0
-    own_row = first_row + grid.votes.rows - 1  # the one that a word in row y recalls
-    rows = cmm.from_index((y.like(own_row) - y) * grid.lanes)
-    run_firsts = firsts.from_index(y * stride)
-    run_ends = firsts.from_index((y + height) * stride)
-    return Sweep(grid, rows, y * grid.lanes, entries, run_firsts, run_ends, start)
-
-
-def _passed(grid: Grid, slices: Slices) -> Value:
-    """Two bits: whether a plane passes its floor in each of the finished lanes."""
-    return slices[-1].differs(0).packed() >> grid.finished & 3
-
-
 @step
-def _screen(
-    grid: Grid,
-    cmm: Buffer,
-    entries: Buffer,
-    firsts: Buffer,
-    stride: Value,
-    y: Value,
-    start: Buffer,
-    bounds: Buffer,
-    floor: Value,
-    passed: Buffer,
-) -> None:
-    """Marks passed[upper or lower, place] for the blocks that might hold a cell that passes a floor."""
-
-    def mark(place: Value, slices: Slices) -> None:
-        blocks = _passed(grid, slices)
-        passed[place] = blocks & 1
-        passed[place + stride + grid.places] = blocks >> 1
-
-    gates = bounds.from_index(y // STRIP * (stride + PLACES))
-    _sweep(grid, True, cmm, entries, firsts, stride, y, start).run(stride, gates, floor, mark)
-
-
-@step
-def _count_votes(
-    grid: Grid,
-    cmm: Buffer,
-    entries: Buffer,
-    firsts: Buffer,
-    stride: Value,
-    y: Value,
-    start: Buffer,
-    wanted: Buffer,
-    hits: Buffer,
-    hit_places: Buffer,
-) -> Value:
-    """Keeps hits[hit, slice, lane] for the places where a plane passes its floor, and counts them."""
-    counter = hit_places.from_index(stride)  # its spare last element
-    counter[0] = y.like(0)
-
-    def keep(place: Value, slices: Slices) -> None:
-        count = counter[0]
-        hit_places[count] = place
-        for n, bits in enumerate(slices):
-            hits[(count * grid.depth + n) * 2] = bits.shuffled([grid.finished, grid.finished + 1])
-        counter[0] = count + 1
-
-    def finish(place: Value, slices: Slices) -> None:
-        when(_passed(grid, slices).differs(0), lambda: keep(place, slices))
-
-    _sweep(grid, False, cmm, entries, firsts, stride, y, start).run(stride, wanted, y.like(0), finish)
-    return counter[0]
+def _passed_places(passed: Buffer, at: Value) -> Value:
+    return passed.load(at, PLACES).differs(0).packed()
 
 
 @step
 def _label(
-    grid: Grid, hits: Buffer, hit: Value, lane: Value, votes: Buffer, at: Value, cells: Buffer, cell: Value
+    grid: Grid, counts: Buffer, hit: Value, lane: Value, votes: Buffer, at: Value, cells: Buffer, cell: Value
 ) -> None:
     """Writes the cell's code and strength, and raises ``votes`` to by how many each plane exceeds its floor."""
-    config = grid.votes
-    first = hit * (2 * grid.depth) + lane
-    *slices, passed = (hits[first + 2 * n].resized(_PLANES).split(1) for n in range(grid.depth))
+    config, depth = grid.votes, grid.cell_depth
+    words = (counts[(hit * depth + n) * (2 * TILE) + lane] for n in range(depth))
+    *slices, passed = (word.resized(_PLANES).split(1) for word in words)
     excess = passed.resized(16)
-    for n, bits in enumerate(slices[:16]):  # only a block can have more votes than that
+    for n, bits in enumerate(slices):
         excess = bits.choose(excess + (1 << n), excess)
     excess = passed.choose(excess, 0)
     votes[at] = votes.load(at, config.planes).at_least(excess.shuffled(range(config.planes)))
@@ -127,10 +60,9 @@ def _label(
 @cache
 def _compile(grid: Grid) -> Callable[..., int]:
     key = constant(grid)
-    lanes = grid.lanes
-    depth = grid.depth
-    reach = grid.places
+    depth = grid.cell_depth
     planes = grid.votes.planes
+    most_voters = room_for_voters(grid)
 
     @kernel
     def accumulate(
@@ -149,33 +81,39 @@ def _compile(grid: Grid) -> Callable[..., int]:
         ``votes`` takes each plane's excess: cell by cell, or if it has one cell, the most.
         """
         stride = firsts.shape[1]
-        start = np.empty((depth, lanes), np.uint32)
-        floor = min(_set_start(key, floors, start), NEVER - 1)
-        passed = np.empty(2 * (stride + reach), np.uint8)
-        wanted = np.zeros(stride + PLACES, np.uint8)
-        hits = np.empty((stride, depth, 2), np.uint32)
-        hit_places = np.empty(stride + 1, np.uint32)
+        start = np.empty(depth + 1, np.uint32)
+        screen_start = np.empty_like(start)
+        floor = min(_set_starts(key, floors, start, screen_start), NEVER - 1)
+        in_rows, in_screen = entries[0], entries[1]
+        passed = np.empty(2 * stride, np.uint8)
+        voters = np.empty(most_voters, np.uint32)
+        counts = np.empty((stride // 2 + 1, depth, 2 * TILE), np.uint32)
+        hit_columns = np.empty(len(counts), np.int64)
         count = 0
-        any_wanted = 0
-        for y in range(height):
-            if y % STRIP == 0:
+        for top in range(0, height, 2):
+            if top % STRIP == 0:
                 passed.fill(0)
-                _screen(key, cmm, entries, firsts, stride, y, start, bounds, floor, passed)
-            if y % 2 == 0:
-                any_wanted = 0
-                for place in range(0, stride, PLACES):
-                    any_wanted |= most_ahead(key, passed, y % STRIP // 2 * (stride + reach) + place, wanted, place)
-            if not any_wanted:
-                continue
-            for hit in range(_count_votes(key, cmm, entries, firsts, stride, y, start, wanted, hits, hit_places)):
-                for x in range(2 * hit_places[hit], min(2 * hit_places[hit] + 2, width)):
-                    lane = 1 - x % 2  # the left cell is a lane further on
-                    if hits[hit, depth - 1, lane]:
-                        cells[count, 0] = y
-                        cells[count, 1] = x
-                        at = (y * width + x) * planes if votes.size > planes else 0
-                        _label(key, hits, hit, lane, votes, at, cells, count)
-                        count += 1
+                screen_strip(key, cmm, in_screen, firsts, stride, top, screen_start, bounds, floor, passed)
+            hits = uncounted = 0
+            for first in range(0, stride, PLACES):
+                places = _passed_places(passed, top % STRIP // 2 * stride + first)
+                while places:
+                    place = first + lowest_bit(places)
+                    places = without_lowest_bit(places)
+                    if place >= uncounted:
+                        uncounted = place + 2
+                        hit_columns[hits] = 2 * place
+                        hits += count_tile(key, cmm, in_rows, firsts, stride, top, place, start, voters, counts, hits)
+            for y in range(top, min(top + 2, height)):
+                for hit in range(hits):
+                    for x in range(hit_columns[hit], min(hit_columns[hit] + TILE, width)):
+                        lane = (y - top + 1) * TILE - 1 - (x - hit_columns[hit])
+                        if counts[hit, depth - 1, lane]:
+                            cells[count, 0] = y
+                            cells[count, 1] = x
+                            at = (y * width + x) * planes if votes.size > planes else 0
+                            _label(key, counts, hit, lane, votes, at, cells, count)
+                            count += 1
         return count
 
     return accumulate

@@ -16,22 +16,24 @@ from cnnap.devices.golden.grid import STRIP, Grid
 from cnnap.devices.golden.words import Words
 from cnnap.kernels.jit import constant, kernel, step
 from cnnap.kernels.simd import Buffer, Value
-from cnnap.spec.config import BLANK, NEVER
+from cnnap.spec.config import BLANK, NEVER, round_up
 
 PLACES = 32
 """Places in a vector. A row has a whole number of vectors, and one more place at least than its cells need."""
 
-BATCH = 4
-"""Entries are read in multiples of this, and so past the end of a run."""
-
 Entries = NDArray[np.uint32]
-"""[word, point]: where its rows start in VectorRows, plus one row for each row of the level above the word."""
+"""[CMM 2 or its screen, word, point]: where its row lies in VectorRows, for the level's first cell."""
 
 Firsts = NDArray[np.uint32]
 """[row, place]: the first entry that the place's grid covers. The last is just before that a grid's height below."""
 
 Bounds = NDArray[np.uint8]
 """[strip, place]: the most words, up to NEVER, on the grids of any place that this one's words vote for."""
+
+
+def longest_run(grid: Grid) -> int:
+    """The most words of one place that vote in a row of blocks. So many may be read past the end of any run."""
+    return round_up(2 * (grid.votes.rows + 1), 8)
 
 
 @step
@@ -60,25 +62,24 @@ def _count_on_grids(grid: Grid, covered: Buffer, place: Value, on_grid: Buffer) 
 
 
 @step
-def most_ahead(grid: Grid, values: Buffer, place: Value, most: Buffer, at: Value) -> Value:
-    """For a vector of places: the largest value among the places that each one's words vote for.
-
-    Returns whether any is above zero.
-    """
-    largest = reduce(Value.at_least, (values.load(place + n, PLACES) for n in range(grid.places)))
-    most[at] = largest
-    return largest.any()
+def _most_ahead(grid: Grid, values: Buffer, place: Value, most: Buffer, at: Value) -> None:
+    """For a vector of places: the largest value among the places that each one's words vote for."""
+    most[at] = reduce(Value.at_least, (values.load(place + n, PLACES) for n in range(grid.places)))
 
 
 @cache
 def compile_lists(grid: Grid) -> Callable[[Words], tuple[Entries, Firsts, Bounds]]:
     key = constant(grid)
     points = grid.word_points
-    lanes = grid.lanes
+    spare = longest_run(grid)
+    row_stride = grid.row_stride
     reach = grid.places
     grid_rows = grid.votes.rows
     screen_rows = grid.screen_rows
-    word_rows = grid.word_rows
+    word_stride = grid.word_stride
+    first_row = grid.first_row
+    screen_run = grid.screen_run
+    quarter = grid.quarter
 
     @kernel
     def list_words(words: Words) -> tuple[Entries, Firsts, Bounds]:
@@ -99,9 +100,12 @@ def compile_lists(grid: Grid) -> Callable[[Words], tuple[Entries, Firsts, Bounds
             ends[place] = total
             total += length
 
-        entries = np.empty((total + BATCH, points), np.uint32)
+        entries = np.empty((2, total + spare, points), np.uint32)
         firsts = np.empty((strips * STRIP + grid_rows + 1, stride), np.uint32)  # the spare row is read, but not used
         for y in range(-grid_rows, strips * STRIP):
+            row = y + grid_rows - 1
+            in_rows = np.uint32(first_row + row * row_stride)
+            in_screen = np.uint32(row % 2 * 2 * screen_run + row // 2 * quarter)
             for vector in range(stride // PLACES if y >= 0 else 0):
                 cells = inked[y, vector]
                 while cells:
@@ -110,8 +114,9 @@ def compile_lists(grid: Grid) -> Callable[[Words], tuple[Entries, Firsts, Bounds
                     entry = ends[column >> 1]
                     ends[column >> 1] = entry + 1
                     for point in range(points):
-                        block = 2 * words[y, column, point] + (column & 1)
-                        entries[entry, point] = (block * word_rows + y) * lanes
+                        own = words[np.uint32(y), column, point] * word_stride
+                        entries[0, entry, point] = own + in_rows + column
+                        entries[1, entry, point] = own + in_screen + (column & 1) * 4 * screen_run
             for place in range(stride):
                 firsts[y + grid_rows, place] = ends[place]
 
@@ -124,7 +129,7 @@ def compile_lists(grid: Grid) -> Callable[[Words], tuple[Entries, Firsts, Bounds
             for place in range(0, stride, PLACES):
                 _count_on_grids(key, covered, place, on_grid)
             for place in range(0, stride, PLACES):
-                most_ahead(key, on_grid, place, bounds, strip * (stride + PLACES) + place)
+                _most_ahead(key, on_grid, place, bounds, strip * (stride + PLACES) + place)
             for place in range(places, stride):
                 bounds[strip, place] = 0
         return entries, firsts, bounds
