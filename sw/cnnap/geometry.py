@@ -1,7 +1,7 @@
 """Affine maps, as 3 x 3 matrices on (x, y, 1). Pixel n covers n to n + 1."""
 
 import math
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import cv2
 import numpy as np
@@ -13,8 +13,7 @@ Picture = TypeVar("Picture", NDArray[np.uint8], NDArray[np.float32])
 MIRROR = np.diag([-1.0, 1.0])
 """Swaps left and right."""
 
-_FROM_CENTRES = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
-_TO_CENTRES = np.linalg.inv(_FROM_CENTRES)[:2]
+_WARPING = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
 
 
 def affine(linear: ArrayLike, shift: ArrayLike = (0, 0)) -> Floats:
@@ -36,34 +35,48 @@ def turn(degrees: float) -> Floats:
     return np.array([[cos, sin], [-sin, cos]])
 
 
+SQUARE_SYMMETRIES = [turn(90 * quarters) @ flip for flip in (np.eye(2), MIRROR) for quarters in range(4)]
+"""The four quarter turns, starting with none, and then the same after a mirroring."""
+
+
+def _linear_part(matrix: Floats) -> tuple[Any, Any, Any, Any]:
+    """Arrays for a stack of maps. For one map they are Python's numbers, which are far quicker than NumPy's."""
+    first, second, *_ = matrix.tolist() if matrix.ndim == 2 else np.moveaxis(matrix, 0, -1)
+    return first[0], first[1], second[0], second[1]
+
+
 def is_mirrored(matrix: Floats) -> NDArray[np.bool_]:
-    return np.asarray(matrix[..., 0, 0] * matrix[..., 1, 1] < matrix[..., 0, 1] * matrix[..., 1, 0])
+    a, b, c, d = _linear_part(matrix)
+    return np.asarray(a * d < b * c)
 
 
 def angle_of(matrix: Floats) -> Floats:
     """The turn, in degrees, nearest to each map. One that mirrors is taken to swap left and right first."""
-    flip = np.where(is_mirrored(matrix), -1, 1)
-    sin = matrix[..., 0, 1] - matrix[..., 1, 0] * flip
-    cos = matrix[..., 0, 0] * flip + matrix[..., 1, 1]
-    return np.asarray(np.degrees(np.arctan2(sin, cos)))
+    a, b, c, d = _linear_part(matrix)
+    flip = 1 - 2 * (a * d < b * c)
+    return np.asarray(np.degrees(np.arctan2(b - c * flip, a * flip + d)))
 
 
 def scale_of(matrix: Floats) -> Floats:
-    return np.asarray(np.abs(matrix[..., 0, 0] * matrix[..., 1, 1] - matrix[..., 0, 1] * matrix[..., 1, 0]) ** 0.5)
+    a, b, c, d = _linear_part(matrix)
+    return np.asarray(abs(a * d - b * c) ** 0.5)
 
 
 def distortion(matrix: Floats) -> float:
     """About half the log of the ratio of a map's two axes."""
     (a, b, _), (c, d, _), _ = matrix.tolist()
-    lesser, greater = sorted((math.hypot(a - d, b + c), math.hypot(a + d, b - c)))
-    return lesser / greater
+    mirroring, turning = math.hypot(a - d, b + c), math.hypot(a + d, b - c)
+    return mirroring / turning if mirroring < turning else turning / mirroring
 
 
 def apply(matrix: Floats, points: Floats) -> Floats:
     return np.asarray(points @ matrix[:2, :2].T + matrix[:2, 2])
 
 
-def warp(picture: Picture, to_picture: Floats, size: tuple[int, int]) -> Picture:
-    """A new picture of ``size`` (width, height), given where each of its points lies in the old one."""
-    matrix = _TO_CENTRES @ to_picture @ _FROM_CENTRES
-    return cast(Picture, cv2.warpAffine(picture, matrix, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP))
+def warp(picture: Picture, to_picture: Floats, size: tuple[int, int], zoom: float = 1.0) -> Picture:
+    """A new picture of ``size`` (width, height). ``to_picture`` and then ``zoom`` take its points to the old one."""
+    (a, b, c), (d, e, f), _ = to_picture.tolist()
+    # OpenCV counts from the middle of the first pixel.
+    x, y = (c + (a + b) / 2) * zoom - 0.5, (f + (d + e) / 2) * zoom - 0.5
+    matrix = np.array(((a * zoom, b * zoom, x), (d * zoom, e * zoom, y)))
+    return cast(Picture, cv2.warpAffine(picture, matrix, size, None, _WARPING))

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import TYPE_CHECKING, NamedTuple
 
+from cnnap.boxes import shared_area
 from cnnap.evaluation.truth import PageKey, TrueBox, Truth, composed
 
 if TYPE_CHECKING:
@@ -98,8 +99,8 @@ def evaluate(truth: Truth, detections: Iterable[Detection]) -> Evaluation:
 
 def overlap(a: Sequence[float], b: Sequence[float]) -> float:
     """Intersection over union of two boxes, each x, y, width, height."""
-    width, height = (max(min(a[n] + a[n + 2], b[n] + b[n + 2]) - max(a[n], b[n]), 0) for n in (0, 1))
-    return width * height / (a[2] * a[3] + b[2] * b[3] - width * height)
+    shared = shared_area(a, b)
+    return shared / (a[2] * a[3] + b[2] * b[3] - shared)
 
 
 def _holds_centre(region: Sequence[float], box: Sequence[float]) -> bool:

@@ -29,11 +29,20 @@ def constant(value: object) -> str:
 
 def kernel(function: Function) -> Function:
     """Compiles a function that releases the GIL. It may close over strings and numbers."""
+    return _compiled(function)
+
+
+def float_kernel(function: Function) -> Function:
+    """The same for finite floating-point numbers, whose sums may then be made in vectors. No device's result is one."""
+    return _compiled(function, fastmath={"reassoc", "contract", "nsz", "nnan"})
+
+
+def _compiled(function: Function, **options: object) -> Function:
     # Each variant needs a name of its own, or two that were compiled in different processes could share a symbol.
     variant = repr([cell.cell_contents for cell in function.__closure__ or ()])
     function.__qualname__ = f"{function.__name__}_{zlib.crc32(variant.encode()):08x}"
     file_digest(inspect.getfile(function))  # Now, while the file still holds the code that was imported.
-    dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy", **options)(function)
     dispatcher._cache = KernelCache(cast(FunctionType, function))
     return cast(Function, dispatcher)
 

@@ -106,12 +106,8 @@ class Parts:
     """[row, column]: how much it says about the mark: the log of how much less often it accepts an ordinary word."""
 
     @cached_property
-    def _to_patch(self) -> Floats:
+    def to_patch(self) -> Floats:
         return inverse(self.placement)
-
-    def corrected(self, pose: Floats, correction: Floats) -> Floats:
-        """A pose of the mark, after a correction made in the pixels of the patch cut for it."""
-        return pose @ self.placement @ correction @ self._to_patch
 
 
 @dataclass(frozen=True, eq=False)

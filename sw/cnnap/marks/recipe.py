@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from cnnap.marks.checking import PixelCheck, Suppressing, Verifying
+
 
 @dataclass(frozen=True)
 class Sizing:
@@ -74,6 +76,18 @@ class Learning:
     """...and how many of the best give its decoy score. Their mean moves less between seeds than the very best."""
     least_line_decoy: float = 0.28
     """The least decoy fit of one line of print. Real pages repeat its typeface and words, as drawn ones cannot."""
+    line: float = 2.3
+    """The side of such a line, in thicknesses: about six times as long as it is high."""
+    decoy_allowance: float = 0.15
+    """Takes the place of ``Proposing.allowance`` among decoys, so that even a distinctive mark has peaks."""
+    harmless: float = 0.12
+    """A decoy's fit after which the mark's weaker peaks on that page are not tried."""
+    tile_length: float = 1.8
+    """Widths of the grid along a long mark that one template answers for."""
+    bleed: tuple[float, float] = (5.5, 3.5)
+    """The blur before a view is inked, for each unit of inking: in the example's pixels, and at least in its crop's."""
+    faintest: float = 0.4
+    """The share of the example's ink that every view keeps, so that hairlines are in them all."""
 
 
 @dataclass(frozen=True)
@@ -86,6 +100,8 @@ class Proposing:
     """The side of the smallest copy looked for, in the page's own pixels."""
     most_zoom: float = 1.35
     """How far a page is enlarged to find copies much smaller than their example."""
+    same_shape: float = 1.08
+    """The ratio of pixels' proportions that the distorted views cover. Beyond it a page is read twice."""
     sharing: int = 1
     """The most object labels that are superimposed in one plane of the accumulator."""
     most_chance: float = 0.56
@@ -104,6 +120,8 @@ class Proposing:
     """...this ratio of size..."""
     similar_angle: float = 25
     """...and these degrees. The mesh pulls any of them to the same pose."""
+    narrow: float = 0.35
+    """The share of those three limits that is left after a near miss. The next level and angle are then distinct."""
 
 
 @dataclass(frozen=True)
@@ -113,7 +131,11 @@ class Patience:
     strong: float = 0.45
     """The confidence from which a proposal is strong."""
     weak_failures: float = 8
-    """Weak proposals in a row, for a sheet of A4 and one bank. Chance peaks multiply with area and with banks..."""
+    """Weak proposals in a row, for a sheet of A4 and one bank. Chance peaks multiply with this power..."""
+    by_area: float = 0.7
+    """...of the area, and this..."""
+    by_banks: float = 0.25
+    """...of the banks, ..."""
     turning: float = 2
     """...and turned poses vote this much less precisely."""
     share: float = 0.12
@@ -124,6 +146,10 @@ class Patience:
     """Further failures that a mark is allowed for each copy found after its first. Symbols come in crowds."""
     challenges: int = 2
     """Proposals on the ink of one match. Larger ones get twice as many; so do strong ones, until it is settled."""
+    larger: float = 1.3
+    """Times a match's area, from which a proposal may be the whole that it is a part of."""
+    resembles: float = 0.25
+    """The share of the threshold from which a strong proposal that fails has its twins tried."""
     near_miss: float = 0.17
     """From this score until it is settled, a match may have stuck at a wrong pose, so nearby peaks are tried too."""
     settled: float = 0.7
@@ -131,41 +157,15 @@ class Patience:
 
 
 @dataclass(frozen=True)
-class PixelCheck:
-    """The host's last check of what the mesh lets through."""
-
-    gate: float = 0.62
-    """The mesh's score from which a proposal is checked, as a share of the fit that would pass."""
-    steps: int = 6
-    """Of Gauss-Newton, in each of two alignments."""
-    outside: float = 0.25
-    """How much ink outside the mark's outline counts."""
-    lines: float = 0.85
-    """The share of each row's and column's mean that is left out of the comparison."""
-    weight: float = 0.75
-    """The pixels' share of the fit, which is a geometric mean with the mesh's score."""
-    distinctive: tuple[float, float] = (0.1, 0.35)
-    """A mark whose decoys fit as well as the first number passes with the second..."""
-    usual: tuple[float, float] = (0.36, 0.58)
-    commonplace: tuple[float, float] = (0.82, 0.85)
-    """...and so on, in straight lines between these three."""
-    least_refill: float = 0.012
-    """The share of a mark's area from which a filled hollow, or a hollowed solid, makes it another mark."""
-
-
-@dataclass(frozen=True)
-class Verifying:
-    pixels: PixelCheck | None
-    passes: int = 3
-    """Times that the mesh runs on a proposal, each at the pose that the last one corrected."""
-    promising: float = 0.33
-    """The mesh's score from which a further pass is worth making..."""
-    certain: float = 0.9
-    """...and from which none is needed."""
-    most_distortion: float = 0.18
-    """Half the log of the ratio of a pose's two axes."""
-    twin_likeness: float = 0.75
-    """The correlation of two marks' thumbnails from which one is tried wherever the other is found."""
+class Despeckling:
+    least_bare: float = 0.05
+    """The share of runs of pixels that are bare paper, below which a page is speckled. Even a full page has more."""
+    softness: float = 0.6
+    """The blur, in pixels, that turns speckle into a grey."""
+    paper: float = 0.25
+    """The palest share of the page, whose grey is subtracted..."""
+    most_density: float = 0.5
+    """...unless it is darker than this. Such a page is black rather than speckled."""
 
 
 @dataclass(frozen=True)
@@ -198,11 +198,12 @@ class LocalSupport:
 class Recipe:
     top_dpi: float
     """The resolution of level 0."""
-    despeckle: bool
+    despeckling: Despeckling | None
     learning: Learning
     proposing: Proposing
     patience: Patience
     verifying: Verifying
+    suppressing: Suppressing
     min_vote_score: float
     """The default threshold of the method ght."""
     min_mesh_score: float
@@ -216,7 +217,7 @@ _AS_GIVEN = Sampling(shift=2, stretch=1, squash=1, skew=0, softness=0.2, coverag
 RECIPES = {
     "document": Recipe(
         top_dpi=128,
-        despeckle=True,
+        despeckling=Despeckling(),
         learning=Learning(
             scales=Scales(
                 templates=Sizing(side=44, zoom=0.7, least=36, across=17),
@@ -237,12 +238,13 @@ RECIPES = {
         proposing=Proposing(),
         patience=Patience(),
         verifying=Verifying(PixelCheck()),
+        suppressing=Suppressing(),
         min_vote_score=0.42,
         min_mesh_score=0.42,
     ),
     "paper": Recipe(
         top_dpi=200,
-        despeckle=False,
+        despeckling=None,
         learning=Learning(
             scales=None,
             views=12,
@@ -256,6 +258,7 @@ RECIPES = {
         proposing=Proposing(sharing=4),
         patience=Patience(),
         verifying=Verifying(None, passes=5, promising=0.47),
+        suppressing=Suppressing(),
         min_vote_score=0.4,
         min_mesh_score=0.85,
     ),

@@ -11,6 +11,14 @@ from numpy.typing import NDArray
 from cnnap.geometry import Floats, turn
 
 _WORTH_LEVELLING = 0.7  # of the upright box's area
+_CORNERS = np.array([[0, 0], [0, 1], [1, 0], [1, 1]], np.int32)
+
+
+def hull_of(pixels: NDArray[np.bool_]) -> Floats:
+    """The convex hull of the corners of the pixels that are set, as rows of (x, y)."""
+    borders, _ = cv2.findContours(pixels.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    corners = cv2.convexHull(np.concatenate(borders)).reshape(-1, 1, 2) + _CORNERS
+    return np.asarray(cv2.convexHull(corners.reshape(-1, 2)), np.float64).reshape(-1, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,9 +30,7 @@ class Shape:
 
     @classmethod
     def of(cls, ink: NDArray[np.uint8]) -> Self:
-        pixels = np.argwhere(ink > ink.max() // 8)[:, ::-1].astype(np.float32)
-        hull = cv2.convexHull(pixels).reshape(-1, 1, 2) + np.array([[0, 0], [0, 1], [1, 0], [1, 1]], np.float32)
-        outline = cv2.convexHull(hull.reshape(-1, 2)).reshape(-1, 2) - np.array(ink.shape[::-1]) / 2
+        outline = hull_of(ink > ink.max() // 8) - np.array(ink.shape[::-1]) / 2
         return cls(outline, float(min(range(-90, 90), key=lambda angle: np.ptp(outline @ turn(angle)[1]))))
 
     @cached_property

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cnnap.devices.interface import PartTable
-from cnnap.marks import recipe
+from cnnap.marks import checking, recipe
 from cnnap.marks.mark import Example, Mark, Parts, Templates, Variety
 from cnnap.marks.shape import Shape
 from cnnap.spec import config
@@ -53,11 +53,12 @@ SCHEMA: dict[type, dict[str, Kind]] = {
     config.MeshConfig: _all(int, "pitch step reach radius evidence slack hysteresis bonus rounds max_parts max_side"),
     recipe.Recipe: {
         **_all(float, "top_dpi min_vote_score min_mesh_score"),
-        "despeckle": bool,
+        "despeckling": Maybe(recipe.Despeckling),
         "learning": recipe.Learning,
         "proposing": recipe.Proposing,
         "patience": recipe.Patience,
-        "verifying": recipe.Verifying,
+        "verifying": checking.Verifying,
+        "suppressing": checking.Suppressing,
         "lsn": recipe.LocalSupport,
     },
     recipe.LocalSupport: {
@@ -70,6 +71,8 @@ SCHEMA: dict[type, dict[str, Kind]] = {
         **_all(recipe.Sampling, "templates parts"),
         **_all(int, "views decoy_tries decoys"),
         **_all(float, "inking angle_step start_share keep_share least_chance least_line_decoy"),
+        **_all(float, "line decoy_allowance harmless tile_length faintest"),
+        "bleed": PAIR,
     },
     recipe.Scales: {**_all(recipe.Sizing, "templates parts stencil"), **_all(float, "turned_side snug_side thin_dpi")},
     recipe.Sizing: _all(float, "side zoom least across"),
@@ -78,21 +81,34 @@ SCHEMA: dict[type, dict[str, Kind]] = {
         "sizes": PAIR,
         "sharing": int,
         **_all(float, "least_copy most_zoom most_chance allowance crowding most_crowding"),
-        **_all(float, "size_prior near similar_size similar_angle"),
+        **_all(float, "size_prior near similar_size similar_angle narrow same_shape"),
     },
     recipe.Patience: {
-        **_all(float, "strong weak_failures turning share near_miss settled"),
+        **_all(float, "strong weak_failures by_area by_banks turning share larger resembles near_miss settled"),
         **_all(int, "own_failures earned challenges"),
     },
-    recipe.Verifying: {
-        "pixels": Maybe(recipe.PixelCheck),
-        "passes": int,
-        **_all(float, "promising certain most_distortion twin_likeness"),
+    recipe.Despeckling: _all(float, "least_bare softness paper most_density"),
+    checking.Verifying: {
+        "pixels": Maybe(checking.PixelCheck),
+        **_all(int, "passes long_parts"),
+        **_all(float, "promising certain still tolerance stiffness most_distortion between_levels"),
+        **_all(float, "twin_likeness twin_reshaping"),
     },
-    recipe.PixelCheck: {
-        **_all(float, "gate outside lines weight least_refill"),
-        "steps": int,
+    checking.PixelCheck: {
+        **_all(float, "gate unchecked outside darkest lines weight decoy_score hopeful nearly faint scraps"),
         **_all(PAIR, "distinctive usual commonplace"),
+        "aligning": checking.Aligning,
+        "refill": checking.Refill,
+    },
+    checking.Aligning: {
+        "steps": int,
+        **_all(float, "still damping palest most_resizing same_likeness worth_repeating symmetric slide"),
+        **_all(PAIR, "outliers stretch"),
+    },
+    checking.Refill: {**_all(float, "least inked mainly not_clogged"), "enclosed": PAIR},
+    checking.Suppressing: {
+        **_all(float, "overlap chance same_ink contender doubt blur slivers faint"),
+        "contrasts": PAIR,
     },
     Mark: {
         "example": Example,

@@ -6,17 +6,14 @@ import cv2
 import numpy as np
 
 from cnnap.geometry import Floats, affine, apply, inverse, scale_of, warp
+from cnnap.marks.checking import Suppressing
 from cnnap.marks.stencil import Image
 from cnnap.search.match import Match
 from cnnap.search.sheet import Sheet
 
-_BLUR = 0.7
 _BORDER = 2
-_SLIVERS = 0.5  # the weight of differences within a pixel of the other's ink, which are all that small print has
 _MOST_ENLARGEMENT = 0.7  # a pixel of the comparison, in those of the usual stencil
 _NEIGHBOURS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-_FAINT = 1.35  # a detail may be printed this many times more faintly than the rest
-_CONTRASTS = 0.2, 1.5  # of the page, against the examples
 
 
 class Details(NamedTuple):
@@ -28,10 +25,6 @@ class Details(NamedTuple):
     """From 1, if the page is like the first wherever they differ, to -1 if it is like the second."""
 
 
-def _blurred(image: Image) -> Image:
-    return cast(Image, cv2.GaussianBlur(image, (5, 5), _BLUR))
-
-
 def _drawn(match: Match, to_sheet: Floats, size: tuple[int, int], inverted: bool) -> tuple[Image, Image]:
     """A match's ink, and where it doesn't care."""
     stencil = match.mark.stencil
@@ -39,10 +32,10 @@ def _drawn(match: Match, to_sheet: Floats, size: tuple[int, int], inverted: bool
         stencil = match.mark.close_stencil
     to_stencil = stencil.to_stencil @ inverse(match.pose) @ to_sheet
     ink = stencil.ink if match.inverted == inverted else stencil.inside - stencil.ink
-    return _blurred(warp(ink, to_stencil, size)), warp(1 - stencil.cares, to_stencil, size)
+    return warp(ink, to_stencil, size), warp(1 - stencil.cares, to_stencil, size)
 
 
-def compare_details(sheet: Sheet, first: Match, second: Match) -> Details:
+def compare_details(sheet: Sheet, first: Match, second: Match, settings: Suppressing) -> Details:
     """Ink that is more than a pixel from any of the other's counts most, so the weight of a stroke counts little."""
     larger = max(first, second, key=lambda match: match.area)
     # As fine as the page and both examples allow.
@@ -57,21 +50,21 @@ def compare_details(sheet: Sheet, first: Match, second: Match) -> Details:
     width, height = (np.ceil(corners.max(0)) + _BORDER - corner).astype(int).tolist()
     to_sheet = to_sheet @ affine(np.eye(2), corner)
 
-    page = _blurred(sheet.shades(to_sheet, (height, width), larger.inverted))
+    page = sheet.cut(to_sheet, (height, width), larger.inverted) * np.float32(1 / 255)
     (own, own_holes), (other, other_holes) = (
         _drawn(match, to_sheet, (width, height), larger.inverted) for match in (first, second)
     )
+    page, own, other = (cast(Image, cv2.GaussianBlur(image, (5, 5), settings.blur)) for image in (page, own, other))
     only_own = np.maximum(own - cv2.dilate(other, _NEIGHBOURS), 0)
     only_other = np.maximum(other - cv2.dilate(own, _NEIGHBOURS), 0)
     shared = 1 - min(only_own.sum() / (own.sum() + 1e-3), only_other.sum() / (other.sum() + 1e-3))
 
     both = np.minimum(own, other)
-    contrast = np.clip((page * both).sum() / ((both * both).sum() + 1e-3), *_CONTRASTS)
+    contrast = np.clip((page * both).sum() / ((both * both).sum() + 1e-3), *settings.contrasts)
     either = np.maximum(own, other)
-    beyond_halfway = np.minimum(page / contrast * _FAINT, either) - (own + other) / 2
-    telling = (
-        (only_own - only_other + _SLIVERS * (own - other) * abs(own - other)) * (1 - own_holes) * (1 - other_holes)
-    )
+    beyond_halfway = np.minimum(page / contrast * settings.faint, either) - (own + other) / 2
+    slivers = settings.slivers * (own - other) * abs(own - other)
+    telling = (only_own - only_other + slivers) * (1 - own_holes) * (1 - other_holes)
     difference = float((telling * (own - other)).sum())
     lead = 2 * float((telling * beyond_halfway).sum()) / (difference + 1e-3)
     return Details(float(shared), difference * float(scale_of(to_sheet)) ** 2 / larger.area, lead)

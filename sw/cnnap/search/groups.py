@@ -8,31 +8,35 @@ from numpy.typing import NDArray
 from cnnap.devices.interface import Labelling
 from cnnap.geometry import Floats
 from cnnap.kernels.jit import kernel
+from cnnap.marks.checking import Verifying
 from cnnap.marks.mark import Parts
-from cnnap.spec.config import Config
+from cnnap.spec.config import MeshConfig
 
 _ON, _DISPLACEMENT, _MATCH, _SUPPORT = range(4)
 
-_TOLERANCE = 1.25  # displacements by which a member may miss the group's pose
-_STIFFNESS = 0.5  # holds the pose of a group that is only a line or a spot; in parts squared
 _FITS = 4
+_UNMOVED = np.eye(3)
 
 
 @kernel
 def _judge(
-    parts: NDArray[np.uint8],
+    fields: NDArray[np.uint8],
     expected: Floats,
     weights: Floats,
     reach: int,
     pitch: int,
     step: int,
     first: float,
-) -> tuple[float, float, Floats]:
-    """Returns the group's share of the parts and of the matches, and its correction."""
+    tolerance: float,
+    stiffness: float,
+    correction: Floats,
+) -> tuple[float, float, float]:
+    """Returns the group's share of the parts and of the matches, and how far ``correction`` moves a corner."""
+    parts = fields.reshape((*expected.shape, 4))
     rows, columns = np.nonzero(parts[:, :, _ON])
-    count, correction = len(rows), np.eye(3)
+    count = len(rows)
     if count < 4 or (weights * expected).sum() <= 0:
-        return 0.0, 0.0, correction
+        return 0.0, 0.0, 0.0
     shifts, trust = np.empty((2, count)), np.empty(count)
     for n in range(count):
         part = parts[rows[n], columns[n]]
@@ -56,7 +60,7 @@ def _judge(
                 moments[axis, 1] += weight * shifts[axis, n] * y
                 moments[axis, 2] += weight * shifts[axis, n]
         sx, sy = sx / total, sy / total
-        sxx, sxy, syy = sxx / total - sx * sx + _STIFFNESS, sxy / total - sx * sy, syy / total - sy * sy + _STIFFNESS
+        sxx, sxy, syy = sxx / total - sx * sx + stiffness, sxy / total - sx * sy, syy / total - sy * sy + stiffness
         for axis in range(2):
             mean = moments[axis, 2] / total
             along, down = moments[axis, 0] / total - mean * sx, moments[axis, 1] / total - mean * sy
@@ -70,14 +74,18 @@ def _judge(
 
     size = matches = 0.0
     for n in range(count):
-        if misses[n] < _TOLERANCE**2:
+        if misses[n] < tolerance**2:
             size += weights[rows[n], columns[n]]
             matches += weights[rows[n], columns[n]] * parts[rows[n], columns[n], _MATCH]
+    movement = 0.0
     for axis in range(2):
         correction[axis, 0] += fit[axis, 0] / step
         correction[axis, 1] += fit[axis, 1] / step
         correction[axis, 2] = fit[axis, 2] * pitch - (fit[axis, 0] + fit[axis, 1]) * first / step
-    return size / weights.sum(), matches / (weights * expected).sum(), correction
+        for x in 0.0, first / step + pitch * parts.shape[1]:
+            for y in 0.0, first / step + pitch * parts.shape[0]:
+                movement = max(movement, abs(fit[axis, 0] * x + fit[axis, 1] * y + correction[axis, 2]))
+    return size / weights.sum(), matches / (weights * expected).sum(), movement
 
 
 class Group(NamedTuple):
@@ -85,11 +93,14 @@ class Group(NamedTuple):
     """From 0 to 1."""
     correction: Floats
     """From where the mark was looked for in the patch to where it is."""
+    movement: float
+    """The most pixels by which that moves a corner of the patch."""
 
 
-def judge(config: Config, parts: Parts, labelling: Labelling) -> Group:
-    mesh, fields = config.mesh, np.ascontiguousarray(labelling.parts)[..., None].view(np.uint8)
-    size, matches, correction = _judge(
-        fields, parts.expected, parts.weights, mesh.reach, mesh.pitch, mesh.step, parts.first
+def judge(mesh: MeshConfig, settings: Verifying, parts: Parts, labelling: Labelling) -> Group:
+    correction, fields = _UNMOVED.copy(), np.frombuffer(np.ascontiguousarray(labelling.parts), np.uint8)
+    layout = mesh.reach, mesh.pitch, mesh.step, parts.first
+    size, matches, movement = _judge(
+        fields, parts.expected, parts.weights, *layout, settings.tolerance, settings.stiffness, correction
     )
-    return Group(min((size + matches) / 2, 1.0) if mesh.evidence else size, correction)
+    return Group(min((size + matches) / 2, 1.0) if mesh.evidence else size, correction, movement)

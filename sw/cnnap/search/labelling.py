@@ -11,7 +11,7 @@ from cnnap.lsn.groups import find_groups
 from cnnap.lsn.neighbours import Labels, Neighbours, Words
 from cnnap.lsn.rounds import rounds
 from cnnap.marks.mark import Mark
-from cnnap.marks.recipe import LocalSupport
+from cnnap.marks.recipe import Recipe
 from cnnap.search.claims import Claims
 from cnnap.search.match import Match
 from cnnap.search.propose import Poses
@@ -23,9 +23,10 @@ from cnnap.spec.config import LEVEL_STEP
 class Labeller:
     """Its objects are the templates of ``poses``. Those of a size lie together, so a level can skip runs of columns."""
 
-    def __init__(self, vocabulary: Vocabulary, settings: LocalSupport, poses: Poses) -> None:
+    def __init__(self, vocabulary: Vocabulary, recipe: Recipe, poses: Poses) -> None:
         self._vocabulary = vocabulary
-        self._settings = settings
+        self._settings = settings = recipe.lsn
+        self._overlap = recipe.suppressing.overlap
         self._poses = poses
         config = vocabulary.config
         marks = [poses.marks[number] for number in dict.fromkeys(poses.owners.tolist())]
@@ -47,7 +48,7 @@ class Labeller:
 
     def matches(self, device: Device, sheet: Sheet, levels: Levels, least: float) -> list[Match]:
         """A copy has groups at neighbouring levels and angles too. Only the best of a mark's in one place is given."""
-        claims = defaultdict[Mark, Claims](Claims)
+        claims = defaultdict[Mark, Claims](lambda: Claims(self._overlap))
         for match in sorted(self._groups(device, sheet, levels, least), key=lambda match: -match.score):
             if not claims[match.mark].rivals(match):
                 claims[match.mark].add(match)

@@ -5,20 +5,18 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from cnnap.marks.mark import Mark
-from cnnap.marks.recipe import Patience
+from cnnap.marks.recipe import Patience, Recipe
 from cnnap.search.claims import Claims
 from cnnap.search.match import Match
 from cnnap.search.propose import Proposals
 from cnnap.search.twins import Twins
 
 _A4 = 8.3 * 11.7
-_RESEMBLES = 0.25  # of the threshold
-_LARGER = 1.3  # times a match's area, from which a proposal may be the whole that it is a part of
 
 
 def weak_failures(settings: Patience, square_inches: float, banks: float, turning: bool) -> int:
     """How many weak proposals in a row may fail on a page. Its area is counted at the finest level's scale."""
-    crowd = max(square_inches / _A4, 1) ** 0.7 * max(banks, 1) ** 0.25
+    crowd = max(square_inches / _A4, 1) ** settings.by_area * max(banks, 1) ** settings.by_banks
     return round(float(settings.weak_failures * (settings.turning if turning else 1) * crowd))
 
 
@@ -29,13 +27,13 @@ class Walk:
     apart, as challenges to its match.
     """
 
-    def __init__(self, settings: Patience, proposals: Proposals, weak_allowed: int, threshold: float) -> None:
-        self._settings = settings
+    def __init__(self, recipe: Recipe, proposals: Proposals, weak_allowed: int) -> None:
+        self._settings = settings = recipe.patience
         self._proposals = proposals
-        self._threshold = threshold
+        self._threshold = recipe.min_mesh_score
         self._weak_allowed = weak_allowed
         self._weak_share = math.ceil(weak_allowed * max(settings.share, 2 / len(proposals.marks)))
-        self._found = Claims()
+        self._found = Claims(recipe.suppressing.overlap)
         self._weak_failures = 0
         self._failures = Counter[Mark]()
         self._copies = Counter[Mark]()
@@ -56,7 +54,7 @@ class Walk:
                 self._proposals.allow_neighbours()
             leads = match.score >= self._threshold and all(match.score > rival.score for rival in rivals)
             # A cell reports one label, so even a peak that fails may have hidden a twin's.
-            if leads or (not rivals and not weak and match.score >= _RESEMBLES * self._threshold):
+            if leads or (not rivals and not weak and match.score >= self._settings.resembles * self._threshold):
                 others = [check(twin) for twin in twins.propose(match)]
                 checked += others
                 match = max((match, *others), key=lambda each: each.score)
@@ -81,8 +79,8 @@ class Walk:
         if self._challenges[rival] >= 2 * allowed:
             self._proposals.close_within(rival, math.sqrt(rival.area) * 2)
             return True
-        if self._challenges[rival] >= allowed and proposal.area <= _LARGER * rival.area:
-            self._proposals.close_within(rival, math.sqrt(rival.area * _LARGER))
+        if self._challenges[rival] >= allowed and proposal.area <= self._settings.larger * rival.area:
+            self._proposals.close_within(rival, math.sqrt(rival.area * self._settings.larger))
             return True
         return rival.mark is proposal.mark and rival.score >= self._settings.settled
 
@@ -95,4 +93,4 @@ class Walk:
     def _fail(self, proposal: Match, rivals: Sequence[Match], weak: bool) -> None:
         self._challenges.update(rivals)
         self._weak_failures += weak and not rivals
-        self._failures[proposal.mark] += all(proposal.area > _LARGER * rival.area for rival in rivals)
+        self._failures[proposal.mark] += all(proposal.area > self._settings.larger * rival.area for rival in rivals)

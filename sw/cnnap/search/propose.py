@@ -17,7 +17,6 @@ from cnnap.search.match import Match
 Numbers = NDArray[np.int64]
 
 _X, _Y, _SIDE, _ANGLE, _FLIPS, _REACH = range(6)
-_NARROW = 0.35  # of the usual reach: the next level, the next angle and cells further than the next are all distinct
 _SQUARE = 4  # pixels of a sheet
 _RANKS = 1 << 14  # in one unit of score
 
@@ -46,6 +45,34 @@ class Places(NamedTuple):
     scores: Floats
     priorities: Floats
     """What they are ranked by."""
+
+
+@kernel
+def _square(traits: Floats) -> tuple[int, int]:
+    return max(int(traits[_Y] / _SQUARE), 0), max(int(traits[_X] / _SQUARE), 0)
+
+
+@kernel
+def _describe(
+    of_poses: Floats,
+    poses: Numbers,
+    shifts: Floats,
+    zooms: Floats,
+    _scores: Floats,
+    priorities: Floats,
+    traits: Floats,
+    ranks: NDArray[np.uint16],
+) -> tuple[int, int]:
+    """Fills in each place's traits and rank. Returns the rows and columns of squares that hold them all."""
+    rows = columns = 1
+    for place in range(len(poses)):
+        for trait in range(_REACH + 1):
+            value = of_poses[poses[place], trait] + (shifts[place, trait] if trait < _SIDE else 0)
+            traits[place, trait] = value * zooms[place] if trait < _ANGLE else value
+        ranks[place] = min(max(0xFFFF - math.ceil((priorities[place] + 1) * _RANKS), 0), 0xFFFF)
+        row, column = _square(traits[place])
+        rows, columns = max(rows, row + 1), max(columns, column + 1)
+    return rows, columns
 
 
 @kernel
@@ -80,9 +107,8 @@ def _next_distinct(
     scores, least_scores = wanted
     while at < len(order):
         place = order[at]
-        row = min(max(int(traits[place, _Y] / _SQUARE), 0), taken.shape[0] - 1)
-        column = min(max(int(traits[place, _X] / _SQUARE), 0), taken.shape[1] - 1)
-        if scores[place] >= least_scores[owners[place]] and traits[place, _SIDE] > taken[row, column]:
+        wanted_now = scores[place] > 0 and scores[place] >= least_scores[owners[place]]
+        if wanted_now and traits[place, _SIDE] > taken[_square(traits[place])]:
             other = latest[owners[place]]
             while other >= 0 and not _repeats(traits[place], traits[other], limits):
                 other = earlier[other]
@@ -102,6 +128,7 @@ class Proposals:
         self._places = places
         self.marks = poses.marks
         self._limits = float(settings.near), float(settings.similar_size), float(settings.similar_angle)
+        self._narrow = settings.narrow
         self._least_scores = np.zeros(len(poses.marks))
         self._latest = np.zeros(_REACH + 1)
         self._taken = np.zeros((1, 1), np.float32)
@@ -109,7 +136,7 @@ class Proposals:
 
     def allow_neighbours(self) -> None:
         """Lets the places close to the one just given be given too."""
-        self._latest[_REACH] = _NARROW
+        self._latest[_REACH] = self._narrow
 
     def close(self, mark: Mark, below: float = math.inf) -> None:
         """Gives no more of that mark with less than that score."""
@@ -126,23 +153,19 @@ class Proposals:
 
     def __iter__(self) -> Iterator[Match]:
         poses, places = self._poses, self._places
-        owners, traits = poses.owners[places.poses], poses.traits[places.poses]
-        traits[:, :_SIDE] += places.shifts
-        traits[:, :_ANGLE] *= places.zooms[:, None]
-        # Sixteen bits, because NumPy then sorts by radix.
-        ranks = (0xFFFF - np.ceil((places.priorities + 1) * _RANKS)).clip(0, 0xFFFF).astype(np.uint16)
+        owners, traits = poses.owners[places.poses], np.empty((len(places.poses), _REACH + 1))
+        ranks = np.empty(len(owners), np.uint16)  # Sixteen bits, because NumPy then sorts by radix.
+        self._taken = np.zeros(_describe(poses.traits, *places, traits, ranks), np.float32)
         order = np.argsort(ranks, kind="stable")
-        order = order[places.scores[order] > 0]
         given = np.full(len(poses.marks), -1), np.empty(len(owners), np.int64)
-        columns, rows = (int(traits[:, axis].max(initial=0) / _SQUARE) + 1 for axis in (_X, _Y))
-        self._taken = np.zeros((rows, columns), np.float32)
         state = owners, (places.scores, self._least_scores), traits, self._limits, given, self._taken
         at = -1
         while (at := _next_distinct(order, at + 1, *state)) < len(order):
-            place = order[at]
+            place = order.item(at)
+            number, zoom = places.poses.item(place), places.zooms.item(place)
             self._latest = traits[place]
-            pose = poses.maps[places.poses[place]].copy()
-            pose[:2, :2] *= places.zooms[place]
-            pose[:2, 2] = traits[place, :_SIDE]
-            score = round(min(float(places.scores[place]), 1), 4)
-            yield Match(poses.marks[owners[place]], pose, score, bool(poses.inverted[places.poses[place]]))
+            (a, b, _), (c, d, _), last = poses.maps[number].tolist()
+            x, y, *_ = self._latest.tolist()
+            pose = np.array(((a * zoom, b * zoom, x), (c * zoom, d * zoom, y), last))
+            score = round(min(places.scores.item(place), 1), 4)
+            yield Match(poses.marks[owners.item(place)], pose, score, poses.inverted.item(number))

@@ -15,7 +15,6 @@ Levels = tuple[range, ...]
 """The levels that are wanted of each mark."""
 
 _COARSEST = 31
-_SAME_SHAPE = 1.08  # a ratio of pixels' proportions that the distorted views cover
 
 
 class Scope(NamedTuple):
@@ -77,8 +76,8 @@ def _is_thin(recipe: Recipe, mark: Mark) -> bool:
     )
 
 
-def _same_shape(first: float, second: float) -> bool:
-    return max(first / second, second / first) <= _SAME_SHAPE
+def _same_shape(recipe: Recipe, first: float, second: float) -> bool:
+    return max(first / second, second / first) <= recipe.proposing.same_shape
 
 
 def scopes(
@@ -93,11 +92,11 @@ def scopes(
     found = [Scope(dpi, tuple(_levels(config, recipe, mark, sizes, dpi, assumed) for mark in marks))]
     shapes = [mark.example.source_dpi[1] / mark.example.source_dpi[0] for mark in marks]
     for shape in shapes if sizes is None else ():
-        if not any(_same_shape(shape, scope.dpi[1] / scope.dpi[0]) for scope in found):
+        if not any(_same_shape(recipe, shape, scope.dpi[1] / scope.dpi[0]) for scope in found):
             reshaped = dpi[0], dpi[0] * shape
             own = (level_of(recipe, mark, size_as_cut(mark, reshaped)) for mark in marks)
             levels = (
-                _between(level - 0.5, level + 0.5) if _same_shape(shape, other) else range(0)
+                _between(level - 0.5, level + 0.5) if _same_shape(recipe, shape, other) else range(0)
                 for level, other in zip(own, shapes, strict=True)
             )
             found.append(Scope(reshaped, tuple(levels)))

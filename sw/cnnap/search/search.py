@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import takewhile
 from typing import NamedTuple
 
+from cnnap.boxes import shared_area
 from cnnap.devices.interface import Device, Vocabulary
 from cnnap.errors import InputError
 from cnnap.marks.mark import Mark
@@ -46,7 +47,8 @@ class Search:
         self.recipe = recipe
         self._marks = marks
         self.catalogue = Catalogue(self._config, recipe.top_dpi, recipe.proposing, marks)
-        self._twins = Twins(marks, recipe.verifying.twin_likeness)
+        self._twins = Twins(marks, recipe.verifying)
+        self._verifier = Verifier(vocabulary, recipe)
         self._turning = any(mark.example.variety.rotate for mark in marks)
         self.scopes = lru_cache(64)(self._scopes)
 
@@ -61,7 +63,7 @@ class Search:
 
     @cached_property
     def labeller(self) -> Labeller:
-        return Labeller(self._vocabulary, self.recipe.lsn, self.catalogue.poses)
+        return Labeller(self._vocabulary, self.recipe, self.catalogue.poses)
 
     def sheet(self, page: Page, levels: Levels) -> Sheet:
         return Sheet(page, self._config, self.recipe, all_levels(levels).start)
@@ -76,9 +78,9 @@ class Search:
         each = self._matches(readings, device, method, min(lowest, threshold))
         for reading, matches in zip(readings, each, strict=True):
             if method != "cascade" or self.recipe.verifying.pixels is None:
-                matches = suppress_by_area(matches, threshold)
+                matches = suppress_by_area(matches, threshold, self.recipe.suppressing)
             else:
-                matches = suppress_by_detail(reading.sheet, matches, threshold)
+                matches = suppress_by_detail(reading.sheet, matches, threshold, self.recipe.suppressing)
             reported = (match for match in matches if match.score >= lowest and not match.mark.example.rejected)
             detections = [match.detection(reading.page, self.recipe.top_dpi) for match in reported]
             found[reading.number] = _merged(found[reading.number], detections)
@@ -121,15 +123,12 @@ class Search:
     def _check(self, sheet: Sheet, levels: Levels, proposals: Proposals, device: Device) -> list[Match]:
         area = sheet.square_inches * LEVEL_STEP ** (-2 * min(all_levels(levels).start, 0))
         allowed = weak_failures(self.recipe.patience, area, self.catalogue.loads, self._turning)
-        walk = Walk(self.recipe.patience, proposals, allowed, self.recipe.min_mesh_score)
-        checked = walk.run(Verifier(device, self._vocabulary, self.recipe, sheet).check, self._twins)
+        checked = Walk(self.recipe, proposals, allowed).run(partial(self._verifier.check, device, sheet), self._twins)
         return [match for match in checked if match.score > 0]
 
 
 def _same_place(first: Box, second: Box) -> bool:
-    width, height = (min(first[n] + first[n + 2], second[n] + second[n + 2]) - max(first[n], second[n]) for n in (0, 1))
-    smaller = min(first.width * first.height, second.width * second.height)
-    return min(width, height) > 0 and 2 * width * height > smaller
+    return 2 * shared_area(first, second) > min(first.width * first.height, second.width * second.height)
 
 
 def _merged(earlier: list[Detection], later: list[Detection]) -> list[Detection]:

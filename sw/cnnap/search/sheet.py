@@ -12,10 +12,9 @@ import numpy as np
 
 from cnnap.devices.interface import Pixels
 from cnnap.geometry import Floats, warp
-from cnnap.kernels.jit import kernel
 from cnnap.marks.recipe import Recipe
-from cnnap.marks.stencil import Image
 from cnnap.pages import Page
+from cnnap.search.quantise import quantise
 from cnnap.search.resample import Ink, resample
 from cnnap.search.speckle import despeckle
 from cnnap.spec.config import BEAT, LEVEL_STEP, MARGIN, Config, round_up
@@ -34,23 +33,14 @@ class Piece(NamedTuple):
     """Where its first pixel lies in the first of those levels, as (x, y)."""
 
 
-@kernel
-def _quantise(ink: Ink, bits: int, pixels: Pixels) -> None:
-    """With more than one bit, the steps are closer at the pale end, so that faint marks survive."""
-    solid = np.uint16((1 << bits) - 1)
-    lift = np.uint16(bits > 1)
-    for y in range(len(ink)):
-        source = ink[y]
-        target = pixels[y]
-        for x in range(len(source)):
-            shade = np.uint16(source[x] + (np.uint16(source[x] * np.uint16(255 - source[x])) >> 8) * lift)
-            target[x] = np.uint16(shade * solid + 128) >> 8
-
-
 def _spans(first: int, length: int, room: int, overlap: int) -> Iterator[slice]:
     """Covers a length with overlapping spans no longer than ``room``."""
     for start in range(first, first + max(length - overlap, min(length, 1)), room - overlap):
         yield slice(start, min(start + room, first + length))
+
+
+def _all_of(ink: Ink) -> tuple[slice, slice]:
+    return slice(0, len(ink)), slice(0, ink.shape[1])
 
 
 class Sheet:
@@ -64,8 +54,8 @@ class Sheet:
         self.zoom = dpi / self.dpi
         """Pixels of ``ink`` in a pixel of level 0."""
         self.ink = resample(page.ink, page.full, (page.dpi[0] / dpi, page.dpi[1] / dpi))
-        if recipe.despeckle:
-            self.ink = despeckle(self.ink)
+        if recipe.despeckling:
+            self.ink = despeckle(self.ink, recipe.despeckling)
         self._halved = [self.ink]
 
     @property
@@ -73,7 +63,7 @@ class Sheet:
         return self.ink.size / (self.zoom * self.dpi) ** 2
 
     def whole(self) -> Pixels:
-        return self._scannable(self.ink, self._config.pyramid.levels)
+        return self._scannable(self.ink, *_all_of(self.ink), self._config.pyramid.levels)
 
     def pieces(self, levels: range) -> Iterator[Piece]:
         """Covers the ink at those levels with pieces that suit the device's line buffers."""
@@ -91,14 +81,15 @@ class Sheet:
             overlap = math.ceil((grid + self._config.words.window) * LEVEL_STEP ** (count - 1) / growth)
             for rows in _spans(top, height, int(_TALLEST / growth), overlap):
                 for columns in _spans(left, width, int(room / growth), overlap):
-                    part = ink[rows, columns]
                     if growth > 1:
-                        part = cast(Ink, cv2.resize(part, None, fx=growth, fy=growth))
-                    corner = columns.start * growth, rows.start * growth
-                    yield Piece(self._scannable(part, count), range(first, first + count), corner)
+                        part = cast(Ink, cv2.resize(ink[rows, columns], None, fx=growth, fy=growth))
+                        pixels = self._scannable(part, *_all_of(part), count)
+                    else:
+                        pixels = self._scannable(ink, rows, columns, count)
+                    yield Piece(pixels, range(first, first + count), (columns.start * growth, rows.start * growth))
             first += count
 
-    def _cut(self, to_sheet: Floats, shape: tuple[int, ...], inverted: bool) -> Ink:
+    def cut(self, to_sheet: Floats, shape: tuple[int, ...], inverted: bool) -> Ink:
         """A picture of that height and width, given where each of its pixels lies on the sheet."""
         # Interpolation alone would miss thin lines where it shrinks by more than half as much again.
         (a, b, _), (c, d, _), _ = to_sheet.tolist()
@@ -107,25 +98,19 @@ class Sheet:
             ink = np.pad(self._halved[-1], (0, 1)) if min(self._halved[-1].shape) < 2 else self._halved[-1]
             even = ink[: ink.shape[0] & ~1, : ink.shape[1] & ~1]
             self._halved.append(cast(Ink, cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)))
-        zoom = self.zoom * 0.5**halvings
-        ink = warp(self._halved[halvings], to_sheet * [[zoom], [zoom], [1]], (shape[1], shape[0]))
+        ink = warp(self._halved[halvings], to_sheet, (shape[1], shape[0]), self.zoom * 0.5**halvings)
         return ~ink if inverted else ink
-
-    def shades(self, to_sheet: Floats, shape: tuple[int, ...], inverted: bool) -> Image:
-        """The same, from 0 to 1."""
-        return self._cut(to_sheet, shape, inverted) * np.float32(1 / 255)
 
     def patch(self, to_sheet: Floats, shape: tuple[int, int], inverted: bool) -> Pixels:
         """The same as pixels for the mesh."""
-        ink = self._cut(to_sheet, shape, inverted)
-        pixels = np.empty_like(ink)
-        _quantise(ink, self._config.pyramid.patch_bits, pixels)
+        pixels = self.cut(to_sheet, shape, inverted)
+        quantise(pixels, 0, 0, *shape, self._config.pyramid.patch_bits, pixels)
         return pixels
 
-    def _scannable(self, ink: Ink, levels: int) -> Pixels:
+    def _scannable(self, ink: Ink, rows: slice, columns: slice, levels: int) -> Pixels:
         """Quantised, with a margin below that lasts to the deepest level. The device renews the one on the right."""
-        height, width = ink.shape
+        height, width = rows.stop - rows.start, columns.stop - columns.start
         below = math.ceil(self._margin * LEVEL_STEP ** (levels - 1))
         pixels = np.zeros((height + below, round_up(width + self._margin, BEAT)), np.uint8)
-        _quantise(np.ascontiguousarray(ink), self._config.pyramid.page_bits, pixels)
+        quantise(ink, rows.start, columns.start, height, width, self._config.pyramid.page_bits, pixels)
         return pixels

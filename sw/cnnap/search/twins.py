@@ -5,19 +5,18 @@ They vote in the same cells, and a cell reports one label. So the mesh must be t
 
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from itertools import product
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cnnap.geometry import MIRROR, Floats, affine, turn
+from cnnap.geometry import SQUARE_SYMMETRIES, Floats, affine, warp
+from cnnap.marks.checking import Verifying
 from cnnap.marks.mark import Mark
 from cnnap.search.match import Match
 
 _SIDE = 16
 _BLUR = 0.8
-_MOST_RESHAPING = 1.4
 _CLEARLY_BETTER = 0.02  # correlation for which a turned or mirrored twin is preferred
 
 
@@ -29,9 +28,9 @@ def _thumbnail(mark: Mark) -> NDArray[np.float32]:
 
 
 class Twins:
-    def __init__(self, marks: Sequence[Mark], least_likeness: float) -> None:
+    def __init__(self, marks: Sequence[Mark], settings: Verifying) -> None:
         self._marks = marks
-        self._least_likeness = least_likeness
+        self._settings = settings
         self._twins_of = cache(self._find)
 
     @cached_property
@@ -43,14 +42,14 @@ class Twins:
         own, size = _thumbnail(mark), np.array(mark.example.ink.shape[::-1])
         best: dict[Mark, float] = {}
         maps: dict[Mark, Floats] = {}
-        for mirrored, quarters in product((False, True), range(4)):
-            linear = turn(90 * quarters) @ (MIRROR if mirrored else np.eye(2))
-            undone = np.rot90(own, -quarters)[:, :: -1 if mirrored else 1]
+        middle, most_reshaping = np.full(2, _SIDE / 2), self._settings.twin_reshaping
+        for linear in SQUARE_SYMMETRIES:
+            undone = warp(own, affine(linear, middle - linear @ middle), (_SIDE, _SIDE))
             likenesses = self._thumbnails @ undone.ravel()
-            for number in np.flatnonzero(likenesses >= self._least_likeness).tolist():
+            for number in np.flatnonzero(likenesses >= self._settings.twin_likeness).tolist():
                 twin = self._marks[number]
                 along, down = size / (abs(linear) @ twin.example.ink.shape[::-1])
-                reshapes = not 1 / _MOST_RESHAPING < along / down < _MOST_RESHAPING
+                reshapes = not 1 / most_reshaping < along / down < most_reshaping
                 if twin is mark or reshapes or not twin.example.variety.allows(linear):
                     continue
                 if likenesses[number] > best.get(twin, 0) + _CLEARLY_BETTER:

@@ -69,7 +69,7 @@ def _lost_or_alike(search: Search, marks: Sequence[Mark]) -> Iterator[str]:
             if (
                 other.score >= _ALIKE_SCORE
                 and other.mark.example.name != mark.example.name
-                and compare_details(sheet, own, other).difference < _LEAST_DETAIL
+                and compare_details(sheet, own, other, search.recipe.suppressing).difference < _LEAST_DETAIL
             ):
                 pairs.add(tuple(sorted([mark.example.name, other.mark.example.name])))
     for first, second in sorted(pairs):

@@ -19,11 +19,9 @@ from cnnap.search.match import Match
 from cnnap.search.sheet import Sheet
 from cnnap.search.verify import Verifier
 from cnnap.search.vote import vote
+from cnnap.spec.config import Config
 
-_ALLOWANCE = 0.15  # low floors, so that even a distinctive mark has peaks
 _MARGIN = 40
-_LINE = 2.3  # a side, in thicknesses: about six times as long as it is high
-_HARMLESS = 0.12  # a fit after which a mark's weaker peaks on the page are not tried
 
 
 def _solids(mark: Mark) -> Iterator[NDArray[np.uint8]]:
@@ -35,40 +33,39 @@ def _solids(mark: Mark) -> Iterator[NDArray[np.uint8]]:
     yield oval
 
 
-def _fit_to_solids(vocabulary: Vocabulary, recipe: Recipe, mark: Mark) -> float:
+def _fit_to_solids(verifier: Verifier, config: Config, recipe: Recipe, mark: Mark) -> float:
     fits = []
     for solid in _solids(mark):
         page = Page(np.pad(solid, _MARGIN), dpi=(recipe.top_dpi, recipe.top_dpi))
         centred = Match(mark, affine(np.eye(2), np.array(page.ink.shape[::-1]) / 2), 0)
-        fits.append(
-            Verifier(CpuDevice(), vocabulary, recipe, Sheet(page, vocabulary.config, recipe))
-            .fit(centred, gated=False)
-            .score
-        )
+        fits.append(verifier.fit(CpuDevice(), Sheet(page, config, recipe), centred, gated=False).score)
     return max(fits)
 
 
 def decoy_fits(vocabulary: Vocabulary, recipe: Recipe, marks: Sequence[Mark], ordinary: Sequence[Sheet]) -> list[float]:
-    learning, device = recipe.learning, CpuDevice()
+    learning, device, verifier = recipe.learning, CpuDevice(), Verifier(vocabulary, recipe)
     catalogue = Catalogue(
-        vocabulary.config, recipe.top_dpi, replace(recipe.proposing, crowding=0, allowance=_ALLOWANCE), marks
+        vocabulary.config,
+        recipe.top_dpi,
+        replace(recipe.proposing, crowding=0, allowance=learning.decoy_allowance),
+        marks,
     )
     every_level = (range(vocabulary.config.pyramid.levels),) * len(marks)
     fits = {mark: [0.0] * learning.decoys for mark in marks}
     for sheet in ordinary:
         [proposals] = vote(device, vocabulary, catalogue, [(sheet, every_level)])
-        verifier, tries = Verifier(device, vocabulary, recipe, sheet), Counter[Mark]()
+        tries = Counter[Mark]()
         for proposal in proposals:
             mark = proposal.mark
-            fits[mark].append(verifier.fit(proposal, gated=False).score)
+            fits[mark].append(verifier.fit(device, sheet, proposal, gated=False).score)
             tries[mark] += 1
-            if tries[mark] >= learning.decoy_tries or fits[mark][-1] < _HARMLESS:
+            if tries[mark] >= learning.decoy_tries or fits[mark][-1] < learning.harmless:
                 proposals.close(mark)
     return [
         max(
             float(np.mean(sorted(own)[-learning.decoys :])),
-            _fit_to_solids(vocabulary, recipe, mark),
-            learning.least_line_decoy if mark.shape.side > _LINE * mark.shape.thickness else 0,
+            _fit_to_solids(verifier, vocabulary.config, recipe, mark),
+            learning.least_line_decoy if mark.shape.side > learning.line * mark.shape.thickness else 0,
         )
         for mark, own in fits.items()
     ]

@@ -13,8 +13,6 @@ from cnnap.marks.shape import Shape
 from cnnap.training.accepts import Teacher
 from cnnap.training.views import Views
 
-_TILE_LENGTH = 1.8  # grid widths of a long mark that one tile answers for
-
 
 def _orientations(learning: Learning, variety: Variety) -> list[Floats]:
     steps = math.ceil(variety.rotate / learning.angle_step - 0.5)
@@ -51,7 +49,7 @@ def learn_templates(teacher: Teacher, learning: Learning, shape: Shape, views: V
     """The templates, with their chance levels still to be measured."""
     pitch = teacher.config.words.pitch
     grid = np.array([teacher.config.votes.columns, teacher.config.votes.rows])
-    pivots = _pivots(shape, _TILE_LENGTH * grid[0] * pitch / views.scale)
+    pivots = _pivots(shape, learning.tile_length * grid[0] * pitch / views.scale)
     polarities = [False, True] if variety.invert else [False]
     accepts, poses, inverted, expected = [], [], [], []
     for light, orientation, pivot in product(polarities, _orientations(learning, variety), pivots):

@@ -16,9 +16,6 @@ Image = NDArray[np.float32]
 
 _OVERSAMPLE = 2
 _MARGIN = 6
-_FAINTEST = 0.4  # of the example's ink, so that hairlines are in every view
-_BLEED = 5.5  # pixels of blur before the threshold, for each unit of inking
-_SOURCE_BLEED = 3.5  # the least of that in the crop's own pixels, which are coarse against a small mark
 
 
 def _spread(count: int, rng: Generator) -> Floats:
@@ -28,13 +25,13 @@ def _spread(count: int, rng: Generator) -> Floats:
 
 def inkings(example: Example, learning: Learning, rng: Generator) -> list[Image]:
     """The example as lighter and heavier scans, with a margin for the ink to spread into."""
-    bleed = max(_BLEED, _SOURCE_BLEED * example.source_pixel) * learning.inking
+    bleed = max(learning.bleed[0], learning.bleed[1] * example.source_pixel) * learning.inking
     ink = np.pad(example.ink, max(_MARGIN, round(2 * bleed))).astype(np.float32) / 255
     copies = []
     for weight, softness in zip(_spread(learning.views, rng), _spread(learning.views, rng), strict=True):
         soft = cast(Image, cv2.GaussianBlur(ink, (0, 0), bleed * (1 + 0.5 * softness)))
         soft += rng.standard_normal(soft.shape, np.float32) * 0.06 * (soft > 0.02)
-        copies.append(((soft - np.float32(0.45 + learning.inking * weight)) * 4 + 0.5).clip(_FAINTEST * ink, 1))
+        copies.append(((soft - np.float32(0.45 + learning.inking * weight)) * 4 + 0.5).clip(learning.faintest * ink, 1))
     return copies
 
 
