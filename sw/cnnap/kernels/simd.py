@@ -25,6 +25,11 @@ def _target_has(feature: str) -> bool:
     return f"+{feature}" in features.split(",") or triple.startswith(feature)
 
 
+def widest_vector() -> int:
+    """In bytes, and at least 32."""
+    return 64 if _target_has("avx512bw") else 32
+
+
 def _permutation() -> tuple[int, int, str | None]:
     """The bytes that one instruction picks from, how many it picks, and its name. LLVM seldom finds it alone."""
     if _target_has("avx512vbmi"):
@@ -73,6 +78,10 @@ class Value:
     __ge__ = _comparison(">=")
     differs = _comparison("!=")
 
+    def exceeds_signed(self, other: "Value") -> "Value":
+        """Where neither has its top bit set this is ``>``, in one instruction on processors that need two for that."""
+        return self._new(self.builder.icmp_signed(">", self.raw, other.raw))
+
     def __invert__(self) -> "Value":
         return self._new(self.builder.not_(self.raw))
 
@@ -119,12 +128,19 @@ class Value:
         if indices.lanes > lanes:
             return reduce(Value.joined, map(self.look_up, indices._halves()))
         picks = (indices.resized(8) & entries - 1).shuffled([lane % indices.lanes for lane in range(lanes)])
-        found = picks.like(0).shuffled(range(indices.lanes))
+        found = []
         for first in range(0, self.lanes, entries):
             table = self.shuffled([min(first + lane % entries, self.lanes - 1) for lane in range(lanes)])
             picked = table._call(instruction, table.raw.type, picks.raw) if instruction else table._pick_each(picks)
-            found = (indices >= first).choose(picked.shuffled(range(indices.lanes)), found)
-        return found
+            found.append(picked.shuffled(range(indices.lanes)))
+        bit = entries.bit_length() - 1
+        while len(found) > 1:  # By the sign, which a blend reads with no comparison.
+            upper = indices.like(0).exceeds_signed(indices << indices.bits - 1 - bit)
+            found = [
+                upper.choose(*found[n : n + 2][::-1]) if found[n + 1 :] else found[n] for n in range(0, len(found), 2)
+            ]
+            bit += 1
+        return found[0]
 
     def _pick_each(self, picks: "Value") -> "Value":
         found = picks

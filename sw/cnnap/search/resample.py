@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cnnap.kernels.jit import kernel, read_only, step
-from cnnap.kernels.simd import Buffer, Value, repeat
+from cnnap.kernels.simd import Buffer, Value, branch, repeat
 
 Ink = NDArray[np.uint8]
 _Firsts = NDArray[np.int64]
@@ -62,14 +62,23 @@ def _mix_down(
 ) -> Value:
     """Mixes a vector of pixels with those below them. Returns whether the result has any ink."""
 
-    def term(tap: Value) -> Value:
+    def pixels(tap: Value) -> Value:
         start = at + tap * width
-        weight = (weights[first + tap] * gain).resized(16).spread(_WINDOW)
-        return ink.load_first(start, _WINDOW, size - start).resized(16) * weight
+        return ink.load_first(start, _WINDOW, size - start)
 
-    mixed = _weighted_mean(taps, _WINDOW, term).resized(8)
-    line[x] = mixed
-    return mixed.any()
+    def look(carried: list[Value]) -> tuple[list[Value], Value]:
+        tap, seen = carried
+        return [tap + 1, seen | pixels(tap)], taps > tap + 1
+
+    def term(tap: Value) -> Value:
+        return pixels(tap).resized(16) * (weights[first + tap] * gain).resized(16).spread(_WINDOW)
+
+    _, seen = repeat([taps.like(0), taps.like(0).resized(8).spread(_WINDOW)], look)
+    inked = seen.any()
+    [line[x]] = branch(
+        inked.resized(8), 2, lambda mix: [_weighted_mean(taps, _WINDOW, term).resized(8) if mix else seen]
+    )
+    return inked
 
 
 @step
@@ -82,7 +91,15 @@ def _mix_along(
         inputs = line.load(x + tap, _WINDOW).look_up(picks)
         return inputs.resized(16) * weights.load((run * taps + tap) * _LANES, _LANES)
 
-    reduced[at] = _weighted_mean(taps, _LANES, term)
+    def mix(inked: int) -> list[Value]:
+        return [_weighted_mean(taps, _LANES, term).resized(8) if inked else picks.like(0)]
+
+    def look(carried: list[Value]) -> tuple[list[Value], Value]:
+        tap, seen = carried
+        return [tap + _WINDOW, seen | line.load(x + tap.at_most(taps - 1), _WINDOW)], taps > tap + 1
+
+    _, seen = repeat([taps.like(0), taps.like(0).resized(8).spread(_WINDOW)], look)
+    [reduced[at]] = branch(seen.any().resized(8), 2, mix)
 
 
 @kernel

@@ -10,12 +10,12 @@ from operator import or_
 from typing import NamedTuple
 
 from cnnap.kernels.jit import step
-from cnnap.kernels.simd import Buffer, Value, repeat
+from cnnap.kernels.simd import Buffer, Value, branch, repeat, widest_vector
 from cnnap.spec.config import MAX_OVERHANG, WordConfig, round_up
 from cnnap.spec.wiring import Sample, tuple_wiring
 
-CELLS = 64
-"""Windows in a vector."""
+CELLS = widest_vector()
+"""Windows in a vector. Where that would take two registers, the code for one would outgrow the processor's cache."""
 
 LEAD = round_up(MAX_OVERHANG, CELLS)
 """Blank cells kept to the left of each phase of a line. Whole vectors of them keep most loads aligned."""
@@ -33,6 +33,14 @@ def _blurred(first: Value, middle: Value, last: Value) -> Value:
     return ((first + last) >> 1).mean(middle)
 
 
+def _phases(pixels: Value, pitch: int) -> list[Value]:
+    """In two moves, of bytes over a short way and then of whole words, which few processors can do in one."""
+    cells = range(0, pixels.lanes // pitch, 4)
+    fours = pixels.shuffled([(cell + n) * pitch + phase for cell in cells for phase in range(pitch) for n in range(4)])
+    words = fours.packed().split(32)
+    return [words.shuffled(range(phase, words.lanes, pitch)).packed().split(8) for phase in range(pitch)]
+
+
 @step
 def store_line(
     scan: Scan, grey: Buffer, size: Value, width: Value, y: Value, ring: Buffer, line: Value, span: Value
@@ -47,13 +55,19 @@ def store_line(
     def split(carried: list[Value]) -> tuple[list[Value], Value]:
         cell, before = carried
         x = cell * scan.pitch
-        pixels = down = above(x, 0)
-        if scan.blur:
-            down = _blurred(above(x, 2), above(x, 1), pixels)
-            far, near = (before.shuffled(range(lanes - back, 2 * lanes - back), down) for back in (2, 1))
-            pixels = _blurred(far, near, down)
-        for phase in range(scan.pitch):
-            ring[line + span * phase + cell + LEAD] = pixels.shuffled(range(phase, lanes, scan.pitch))
+        rows = [above(x, back) for back in ((2, 1, 0) if scan.blur else (0,))]
+
+        def store(inked: int) -> list[Value]:
+            pixels = down = rows[0] if inked else before.like(0)
+            if inked and scan.blur:
+                down = _blurred(*rows)
+                far, near = (before.shuffled(range(lanes - back, 2 * lanes - back), down) for back in (2, 1))
+                pixels = _blurred(far, near, down)
+            for phase, own in enumerate(_phases(pixels, scan.pitch)):
+                ring[line + span * phase + cell + LEAD] = own
+            return [down]
+
+        [down] = branch(reduce(or_, rows, before).any().resized(8), 2, store)
         return [cell + _SPLIT, down], width > x + lanes
 
     zero = y.like(0)
@@ -88,9 +102,9 @@ def decode_tuples(scan: Scan, ring: Buffer, lines: Buffer, span: Value, cell: Va
     count = zero.resized(8 if config.tuples * config.tuple_bits < 256 else 16)
     for number, wires in enumerate(tuple_wiring(config)):
         state = zero
-        for place, (first, second) in enumerate(wires):
-            bit = sample(first) > (sample(second) if second else zero) + config.margin
-            state = bit.choose(state + (1 << place), state)
+        for first, second in reversed(wires):
+            bit = sample(first).exceeds_signed((sample(second) if second else zero) + config.margin)
+            state = state + state + bit.resized(8)
         states[number * CELLS] = state
         count += state.bits_set().resized(count.bits)
     return (count >= config.min_bits).packed()

@@ -25,9 +25,18 @@ States = NDArray[np.uint8]
 """[row, column, tuple]."""
 
 
+_NARROW = 64
+"""Up to this many columns, a byte for each one's sum is one vector, and quicker to rank than slices."""
+
+
+def _row_columns(config: WordConfig) -> int:
+    """Of one group, padded to fill a vector."""
+    return round_up(config.group_columns, 32 if config.group_columns <= 32 else 64)
+
+
 def _row_bytes(config: WordConfig) -> int:
-    """Of one group's columns, padded to fill a vector."""
-    return round_up(config.group_columns, 32 if config.group_columns <= 32 else 64) // 8
+    """Narrow rows have four bits for each column, so that they are added just as they lie."""
+    return _row_columns(config) // (2 if config.group_columns <= _NARROW else 8)
 
 
 def vector_vocabulary(vocabulary: Vocabulary) -> NDArray[np.uint8]:
@@ -35,9 +44,11 @@ def vector_vocabulary(vocabulary: Vocabulary) -> NDArray[np.uint8]:
     config = vocabulary.config.words
     bits = np.unpackbits(vocabulary.rows.reshape(-1, config.row_bits // 8), axis=-1, bitorder="little")
     words, first_stage = np.split(bits, [config.columns], axis=1)
-    groups = np.zeros((config.groups, len(bits), 8 * _row_bytes(config)), np.uint8)
+    groups = np.zeros((config.groups, len(bits), _row_columns(config)), np.uint8)
     groups[..., : config.group_columns] = np.split(words, config.groups, axis=1)
-    parts = np.packbits(groups, bitorder="little"), np.packbits(first_stage[:, : config.groups], 1, "little").T
+    low, high = np.split(groups, 2, axis=-1)
+    rows = low | high << 4 if config.group_columns <= _NARROW else np.packbits(groups, bitorder="little")
+    parts = rows, np.packbits(first_stage[:, : config.groups], 1, "little").T
     return aligned(np.concatenate(parts, axis=None))
 
 
@@ -70,12 +81,13 @@ def _recall_word(
     group = groups[window] if config.groups > 1 else window.like(0)
     block = cmm.from_index(group * (size * config.tuples << config.tuple_bits))
     addresses = (states[window + n * CELLS] + (n << config.tuple_bits) for n in range(config.tuples))
-    rows = [block.load(address * size, size).packed() for address in addresses]
-    if size <= 8:  # a byte for each column's sum is then one vector, and quicker to rank than slices
-        sums = reduce(add, (row.split(1).resized(8) for row in rows))
+    rows = [block.load(address * size, size) for address in addresses]
+    if config.group_columns <= _NARROW:
+        nibbles = (reduce(add, rows[first : first + 15]) for first in range(0, len(rows), 15))
+        sums = reduce(add, ((both & 15).joined(both >> 4) for both in nibbles))
         columns, strengths = lane_n_point(sums, config.tuples, config.points)
     else:
-        columns, strengths = sliced_n_point(sum_rows([row.split(64) for row in rows]), config.points)
+        columns, strengths = sliced_n_point(sum_rows([row.packed().split(64) for row in rows]), config.points)
     for point, column in enumerate(columns):
         word = column + group * config.group_columns
         words[at * config.points + point] = (strengths[-1] >= config.confidence).choose(word, BLANK)
