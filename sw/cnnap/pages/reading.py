@@ -64,7 +64,7 @@ class PageFile:
         self.close()
 
     def _open(self) -> _Reader:
-        status = Path(self.file).stat()
+        status = os.stat(self.file)  # noqa: PTH116  (to make a Path costs a fax page 2% of its time)
         if not stat.S_ISREG(status.st_mode):
             raise InputError("this is a folder, not a file" if stat.S_ISDIR(status.st_mode) else "not a regular file")
         if not status.st_size:

@@ -34,6 +34,12 @@ _NO_UNIT = 1
 _CENTIMETRES = 3
 _MALFORMED = (EOFError, KeyError, TypeError, ValueError, OverflowError)
 """From a directory that is cut short, or has a tag missing or of the wrong type."""
+_TAGS = frozenset(
+    int(Tag[name])
+    for name in """ImageWidth ImageLength BitsPerSample SamplesPerPixel PhotometricInterpretation Compression
+    YCbCrSubSampling StripOffsets StripByteCounts TileOffsets TileByteCounts NewSubfileType SubfileType ExifOffset
+    Orientation XResolution YResolution ResolutionUnit""".split()  # noqa: SIM905
+)
 
 
 class _Frame(NamedTuple):
@@ -68,7 +74,7 @@ class TiffFile:
     """The pages of a TIFF, without its thumbnails. Raises SyntaxError, as Pillow does, for any other file."""
 
     def __init__(self, path: str) -> None:
-        self._path = Path(path)
+        self._path = path
         frames: dict[int, _Frame] = {}
         cut_short = False
         with _WholeReads(io.FileIO(path)) as file:
@@ -105,7 +111,7 @@ class TiffFile:
         else:
             from cnnap.pages.tiff_samples import read_samples
 
-            raster = from_array(read_samples(self._path, frame.offset))
+            raster = from_array(read_samples(Path(self._path), frame.offset))
         dpi = from_camera(frame.dpi) if frame.exif and self._is_photograph(frame) else frame.dpi
         return raster._replace(tagged_dpi=dpi, orientation=frame.orientation)
 
@@ -140,7 +146,9 @@ class TiffFile:
         return libtiff.decode(data, frame.compression, asrgb=asrgb)
 
 
-def _describe(offset: int, tags: ImageFileDirectory_v2) -> _Frame:
+def _describe(offset: int, directory: ImageFileDirectory_v2) -> _Frame:
+    # Pillow takes long to say that a tag is missing, and most are.
+    tags = {tag: directory[tag] for tag in _TAGS.intersection(directory)}
     starts = tags.get(Tag.StripOffsets) or tags.get(Tag.TileOffsets) or ()
     lengths = tags.get(Tag.StripByteCounts) or tags.get(Tag.TileByteCounts) or ()
     orientation = tags.get(Tag.Orientation, 1)
@@ -163,7 +171,7 @@ def _describe(offset: int, tags: ImageFileDirectory_v2) -> _Frame:
     )
 
 
-def _tagged_dpi(tags: ImageFileDirectory_v2) -> Resolution | None:
+def _tagged_dpi(tags: dict[int, Any]) -> Resolution | None:
     if Tag.XResolution not in tags:
         return None
     x = float(tags[Tag.XResolution])
