@@ -50,6 +50,12 @@ def loopback_socket():
     return bound
 
 
+def closed_port():
+    """The name of a board that is not there."""
+    with loopback_socket() as closed:
+        return "udp:{}:{}".format(*closed.getsockname())
+
+
 class Relay:
     """Stands between one host and a board. ``down`` and ``up`` give the datagrams to pass on in place of each one."""
 

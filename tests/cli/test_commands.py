@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 import cnnap
+from cnnap.devices.interface import Traits
 
 
 def test_demo(run):
@@ -21,6 +22,7 @@ def test_demo(run):
 def test_the_demo_fails_if_the_device_disagrees(run, monkeypatch):
     device = cnnap.open_device("cpu")
     monkeypatch.setattr(device, "scan", lambda *job, scan=device.scan: [peaks[:0] for peaks in scan(*job)])
+    monkeypatch.setattr(device, "traits", Traits())
     monkeypatch.setattr(cnnap, "open_device", lambda _: device, raising=False)
     result = run("demo")
     assert result.status == 1 and "disagree" in result.err

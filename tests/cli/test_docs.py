@@ -13,7 +13,7 @@ from cnnap_cli.main import parse
 DOCS = Path(__file__).parents[2] / "docs"
 
 # These need a board or minutes, never end, or have tests of their own. Only their syntax is checked here.
-PARSED_ONLY = re.compile(r"^cnnap (build|emulate|export|reproduce|demo)|serial:")
+PARSED_ONLY = re.compile(r"^cnnap (build|emulate|export|reproduce|demo)|serial:|udp:")
 
 
 def blocks(page):

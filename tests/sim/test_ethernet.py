@@ -25,6 +25,7 @@ from emulation import (
     Faults,
     Relay,
     assert_a_new_run_works,
+    closed_port,
     loopback_socket,
     serving,
 )
@@ -159,10 +160,9 @@ def test_a_missing_board_is_named(relay):
     relay.down = lambda _: []
     with pytest.raises(DeviceError, match="nothing answers; check the cable"):
         connect(relay, HASTY)
-    with loopback_socket() as closed:
-        port = closed.getsockname()[1]
-    with pytest.raises(DeviceError, match=f"udp:127.0.0.1:{port}: nothing answers"):
-        cnnap.open_device(f"udp:127.0.0.1:{port}")
+    missing = closed_port()
+    with pytest.raises(DeviceError, match=f"{missing}: nothing answers"):
+        cnnap.open_device(missing)
 
 
 @pytest.mark.parametrize("name", ["udp", "udp::5", "udp:127.0.0.1:", "udp:127.0.0.1:0", "udp:127.0.0.1:65536"])

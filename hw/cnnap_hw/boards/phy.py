@@ -41,6 +41,7 @@ def add_ethernet(m: Module, platform: Any, board: Board) -> EthernetPort:
     m.domains.mac = mac = ClockDomain()
     phase = Signal(range(board.mac_divisor))
     m.d.sync += [phase.eq(Mux(phase == board.mac_divisor - 1, 0, phase + 1)), mac.clk.eq(phase == 1)]
+    mac.clk.attrs["keep"] = 1  # Yosys would otherwise drop the name by which the constraint knows it.
     platform.add_clock_constraint(mac.clk, board.other_clocks["mac"])
 
     cycles = round(RESET_SECONDS * board.clock_hz)
