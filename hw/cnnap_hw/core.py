@@ -1,6 +1,9 @@
 """The whole accelerator, behind its bus."""
 
-from amaranth import Cat, Module, ResetInserter, Signal
+from functools import reduce
+from operator import attrgetter, or_
+
+from amaranth import Module, ResetInserter
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -10,6 +13,7 @@ from cnnap_hw.bus.axi import WORD, AxiLite
 from cnnap_hw.bus.buffer import SkidBuffer
 from cnnap_hw.bus.dispatcher import Dispatcher
 from cnnap_hw.bus.monitor import Monitor
+from cnnap_hw.bus.socket import Socket
 from cnnap_hw.memory.engine import MemoryEngine
 from cnnap_hw.recogniser.recogniser import Recogniser
 
@@ -43,7 +47,7 @@ class Core(wiring.Component):
             monitor.opcode.eq(dispatcher.unit.request.opcode),
             monitor.busy.eq(dispatcher.busy),
             monitor.leftover.eq(answers.leftover),
-            monitor.running.eq(dispatcher.running),
+            monitor.running.eq(dispatcher.unit.running),
             monitor.failed.eq(dispatcher.failed),
             *(getattr(monitor.events, name).eq(event) for name, event in events.items()),
         ]
@@ -62,27 +66,19 @@ class Core(wiring.Component):
 
     @staticmethod
     def _attach(m: Module, dispatcher: Dispatcher, units: dict[str, wiring.Component]) -> None:
-        """A unit stays in reset except during its own commands, so it is silent then and leaves nothing behind."""
-        port = dispatcher.unit
+        """Only one socket at a time is not silent, so their outputs are ORed."""
+        port, sockets = dispatcher.unit, []
         for name, unit in units.items():
-            resting = Signal(init=1, name=f"{name}_resting")
-            chosen = dispatcher.running & port.request.opcode.matches(*unit.opcodes)
-            m.submodules[name] = ResetInserter(resting)(unit)
-            m.d.sync += [resting.eq(~chosen), unit.start.eq(chosen & resting)]
+            m.submodules[f"{name}_socket"] = socket = Socket(unit)
+            m.submodules[name] = ResetInserter(socket.resting)(unit)
+            sockets.append(socket)
             m.d.comb += [
-                unit.request.eq(port.request),
-                unit.i.payload.eq(port.i.payload),
-                unit.i.valid.eq(port.i.valid),
-                unit.exhausted.eq(port.exhausted),
-                unit.o.ready.eq(port.o.ready),
+                socket.request.eq(port.request),
+                socket.running.eq(port.running),
+                socket.ended.eq(port.ended),
+                socket.i.payload.eq(port.i.payload),
+                socket.i.valid.eq(port.i.valid),
+                socket.o.ready.eq(port.o.ready),
             ]
-            with m.If(~resting):
-                m.d.comb += port.o.payload.eq(unit.o.payload)
-        m.d.comb += [
-            port.i.ready.eq(Cat(unit.i.ready for unit in units.values()).any()),
-            port.o.valid.eq(Cat(unit.o.valid for unit in units.values()).any()),
-        ]
-        m.d.sync += [
-            port.done.eq(Cat(unit.done for unit in units.values()).any()),
-            port.refused.eq(Cat(unit.refused for unit in units.values()).any()),
-        ]
+        for output in map(attrgetter, ("i.ready", "o.valid", "o.payload", "finished", "status")):
+            m.d.comb += output(port).eq(reduce(or_, map(output, sockets)))

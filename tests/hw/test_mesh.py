@@ -18,7 +18,7 @@ CYCLE_LIMIT = 20_000
 
 def shrunk(config, **mesh):
     words = replace(config.words, columns=64)
-    return replace(config, words=words, mesh=replace(config.mesh, max_parts=24, max_side=8, **mesh))
+    return replace(config, words=words, mesh=replace(config.mesh, max_parts=39, max_side=13, **mesh))
 
 
 CONFIGS = {
@@ -35,18 +35,17 @@ async def run_job(ctx, mesh, rest, words, table, rng):
     ctx.set(rest, 1)
     await ctx.tick().repeat(3)
     ctx.set(rest, 0)
-    for y, x in np.ndindex(words.shape[:2]):
-        ctx.set(mesh.words.payload, {"first": x == 0, "word": words[y, x].tolist()})
-        ctx.set(mesh.words.valid, 1)
-        await ctx.tick()
-        ctx.set(mesh.words.valid, 0)
-        if rng.random() < 0.1:
-            await ctx.tick()
-
+    cells = [{"first": x == 0, "word": words[y, x].tolist()} for y, x in np.ndindex(words.shape[:2])]
+    eagerness = rng.choice([0.8, 1])
+    pace = rng.choice([0.2, 0.9])  # so that the table waits for the words, or the other way round
     headers = join_fields(PART_HEADER, start=table.start, keep=table.keep)
     unsent, answer = np.dstack([headers, bus_words(table.accepts)]).ravel().tolist(), []
     for _ in range(CYCLE_LIMIT):
-        offered, wanted = bool(unsent) and rng.random() < 0.8, rng.random() < 0.3
+        arrives = bool(cells and rng.random() < pace)
+        ctx.set(mesh.words.valid, arrives)
+        if arrives:
+            ctx.set(mesh.words.payload, cells.pop(0))
+        offered, wanted = bool(unsent and rng.random() < eagerness), rng.random() < 0.3
         ctx.set(mesh.table.valid, offered)
         ctx.set(mesh.table.payload, unsent[0] if offered else 0xFFFFFFFF)
         ctx.set(mesh.o.ready, wanted)
@@ -99,6 +98,6 @@ def test_a_configuration_that_is_accepted_equals_the_definition(config):
 
 @pytest.mark.parametrize("config", CONFIGS.values(), ids=CONFIGS)
 def test_mesh_equals_the_definition(config):
-    labellings = check_jobs(config, [(8, 3), (1, 1), (3, 7)])
+    labellings = check_jobs(config, [(8, 3), (1, 1), (3, 13)])
     assert set(labellings[0].parts["on"].flat) == {0, 1}
     assert max(labelling.rounds for labelling in labellings) >= min(2, config.mesh.rounds)

@@ -2,13 +2,14 @@
 
 from collections.abc import Collection
 
-from amaranth import Module, Signal
+from amaranth import Module, Signal, Value
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
 from cnnap.spec.commands import ARGUMENT_BITS, COMMANDS, MAX_ARGUMENTS, Opcode, Status
 from cnnap_hw.bus.axi import WORD
-from cnnap_hw.bus.unit import OPCODE_BITS, unit_ports
+from cnnap_hw.bus.socket import socket_ports
+from cnnap_hw.bus.unit import OPCODE_BITS
 
 SETTLING_CYCLES = 4
 """The units stay in reset this long after the arguments, so that they can check them through registers."""
@@ -18,7 +19,7 @@ class Dispatcher(wiring.Component):
     """Reads the opcode and arguments of a packet from ``i``, runs ``unit`` on the rest, and adds a status to ``o``.
 
     Whatever goes wrong, the rest of the packet is dropped, so the next one starts clean. Echoes need no unit.
-    ``settling`` comes before each command, and the units are in reset unless it is ``running``.
+    ``settling`` comes before each command, and the units are in reset until it runs.
     ``failed`` pulses a bit for each status. An answer that a reset of this unit left ``unfinished`` is ended first.
     """
 
@@ -28,10 +29,9 @@ class Dispatcher(wiring.Component):
             {
                 "i": In(stream.Signature(WORD)),
                 "o": Out(stream.Signature(WORD)),
-                "unit": In(wiring.Signature({name: port for name, port in unit_ports().items() if name != "start"})),
+                "unit": In(wiring.Signature(socket_ports())),
                 "unfinished": In(1),
                 "settling": Out(1),
-                "running": Out(1),
                 "busy": Out(1),
                 "starved": Out(1),
                 "failed": Out(len(Status)),
@@ -49,7 +49,7 @@ class Dispatcher(wiring.Component):
         index = Signal(range(MAX_ARGUMENTS + 1))
         settled = Signal(range(SETTLING_CYCLES))
 
-        def finish(outcome: Status) -> None:
+        def finish(outcome: Status | Value) -> None:
             m.d.sync += status.eq(outcome)
             m.next = "drain"
 
@@ -59,7 +59,7 @@ class Dispatcher(wiring.Component):
             self.starved.eq(self.i.ready & ~self.i.valid),
             unit.i.payload.eq(word),
             unit.i.valid.eq(offered),
-            unit.exhausted.eq(ended),
+            unit.ended.eq(ended),
             unit.o.ready.eq(self.o.ready),
         ]
         with m.If(self.i.valid & self.i.ready):
@@ -120,7 +120,7 @@ class Dispatcher(wiring.Component):
                 m.d.comb += self.settling.eq(1)
                 m.d.sync += settled.eq(settled + 1)
                 with m.If(settled == SETTLING_CYCLES - 1):
-                    m.d.sync += self.running.eq(1)
+                    m.d.sync += unit.running.eq(1)
                     m.next = "run"
 
             with m.State("run"):
@@ -129,18 +129,12 @@ class Dispatcher(wiring.Component):
                     self.o.valid.eq(unit.o.valid),
                     self.o.payload.data.eq(unit.o.payload),
                 ]
-                with m.If(unit.refused):
-                    finish(Status.OUT_OF_RANGE)
-                with m.Elif(unit.done & ended):
-                    finish(Status.OK)
-                with m.Elif(unit.done):
-                    finish(Status.TOO_LONG)
-                with m.Elif(unit.i.ready & ended):
-                    finish(Status.TOO_SHORT)
+                with m.If(unit.finished):
+                    m.d.sync += unit.running.eq(0)
+                    finish(unit.status)
 
             with m.State("drain"):
                 m.d.comb += wanted.eq(1)
-                m.d.sync += self.running.eq(0)
                 with m.If(ended):
                     m.next = "status"
 

@@ -1,4 +1,4 @@
-"""What the dispatcher expects of a unit that carries out commands."""
+"""What a socket expects of a unit that carries out commands."""
 
 from typing import Any
 
@@ -17,7 +17,7 @@ def unit_ports() -> dict[str, Any]:
     """A unit is reset before each command, and ``request`` stands still from before then until it ends.
 
     ``i`` is the payload. It may be ready only for words that the command needs, which is how a short packet is told.
-    ``exhausted`` says that the packet has ended.
+    ``exhausted`` says that the unit has taken the whole packet.
     The unit ends the command with ``done`` once ``o`` has taken its answer, or with ``refused``.
     """
     return {

@@ -1,1 +1,1 @@
-"""The mesh of local support neighbourhoods. Inside it a displacement goes by its rank in the order that wins ties."""
+"""The mesh of local support neighbourhoods. A word has a lane for each displacement, row by row."""

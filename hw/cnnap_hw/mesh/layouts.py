@@ -23,9 +23,13 @@ def patch_words(config: Config) -> stream.Signature:
     return flow(data.StructLayout({"first": 1, "word": word_layout(config)}))
 
 
+def displacement_layout(config: MeshConfig) -> data.StructLayout:
+    return data.StructLayout({"x": range(config.reach), "y": range(config.reach)})
+
+
 def label_layout(config: MeshConfig) -> data.StructLayout:
     """All that a part's neighbours see of it."""
-    return data.StructLayout({"on": 1, "rank": range(config.reach**2)})
+    return data.StructLayout({"on": 1, "displacement": displacement_layout(config)})
 
 
 def part_writes(config: MeshConfig, shape: ShapeLike) -> stream.Signature:

@@ -15,7 +15,7 @@ _BIT = (BUS_BITS - 1).bit_length()
 
 
 class Matcher(wiring.Component):
-    """Takes a patch's ``words``, and after them exactly one ``table``. Writes each part's thresholds and matches.
+    """Takes a patch's ``words``, and meanwhile exactly one ``table``. Writes each part's thresholds and matches.
 
     Two parts are held at a time: one arrives while the other is matched, a row of displacements a cycle.
     """
@@ -44,10 +44,11 @@ class Matcher(wiring.Component):
         columns = [column for word in patch.o.payload.words for column in word]
         copies = [Ram(BUS_BITS, 2 * self._slices) for _ in columns]
         m.submodules += copies
-        released = patch.o.valid & patch.o.payload.last
-        arrived = self._receive(m, copies, released)
+        # The next part's header and the stages on its way keep it from the copies until their last look-up.
+        arrived = self._receive(m, copies, patch.ending)
         waiting, half = Signal(range(3)), Signal()
-        m.d.sync += [waiting.eq(waiting + arrived - patch.begun), half.eq(half ^ released)]
+        m.d.sync += waiting.eq(waiting + arrived - patch.begun)
+        m.d.sync += half.eq(half ^ (patch.o.valid & patch.o.payload.last))
         m.d.comb += patch.allowed.eq(waiting.any())
 
         pipe = Pipeline(m, patch.o.valid)
@@ -62,27 +63,31 @@ class Matcher(wiring.Component):
             m.d.sync += match.eq(Cat(match[mesh.reach :], *row))
         pipe.skip(1)
 
-        whole, matched = pipe.valid & last(), Signal.like(self.size.parts)
-        m.d.sync += [self.matches.valid.eq(whole), self.done.eq(matched == self.size.parts)]
+        matched = Signal.like(self.size.parts)
         with m.If(self.matches.valid):
             m.d.sync += matched.eq(matched + 1)
-        ranked = register(m, Cat(match[displacement] for displacement in mesh.preference), whole, "ranked")
-        m.d.comb += [self.matches.payload.address.eq(matched), self.matches.payload.data.eq(ranked)]
+        m.d.sync += self.done.eq(matched == self.size.parts)
+        m.d.comb += [
+            self.matches.valid.eq(pipe.valid & last()),
+            self.matches.payload.address.eq(matched),
+            self.matches.payload.data.eq(match),
+        ]
         return m
 
     def _receive(self, m: Module, copies: list[Ram], released: Value) -> Value:
-        """Fills the copies. The result pulses when a part is in them."""
+        """Fills the copies. The result pulses with a part's last word."""
         part, position, held = Signal.like(self.size.parts), Signal(range(self._slices + 1)), Signal(range(3))
         pipe = Pipeline(m, self.table.valid & self.table.ready)
         completes = pipe.valid & (position == self._slices)
+        final = register(m, self.size.parts - 1, 1, "final")
         m.d.sync += [held.eq(held + completes - released), self.table.ready.eq(~held[1] & (part != self.size.parts))]
         with m.If(completes):
-            m.d.sync += [position.eq(0), part.eq(part + 1), self.table.ready.eq(0)]
+            m.d.sync += [position.eq(0), part.eq(part + 1), self.table.ready.eq((held == 0) & (part != final))]
         with m.Elif(pipe.valid):
             m.d.sync += position.eq(position + 1)
 
-        word, number, is_header, address, is_last = pipe.stage(
-            self.table.payload, part, position == 0, Cat(part[0], position - 1), position == self._slices
+        word, number, is_header, address = pipe.stage(
+            self.table.payload, part, position == 0, Cat(part[0], position - 1)
         )
         m.d.comb += [
             self.thresholds.valid.eq(pipe.valid & is_header),
@@ -93,4 +98,4 @@ class Matcher(wiring.Component):
             write = copy.write
             m.d.comb += [write.valid.eq(pipe.valid & ~is_header), write.payload.address.eq(address)]
             m.d.comb += write.payload.data.eq(word)
-        return pipe.valid & is_last
+        return completes

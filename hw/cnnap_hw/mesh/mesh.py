@@ -1,6 +1,6 @@
 """The mesh unit."""
 
-from amaranth import Cat, Module, Signal
+from amaranth import Cat, Module, Mux, Signal
 from amaranth.lib import stream, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -13,7 +13,7 @@ from cnnap_hw.queue import Queue
 
 
 class Mesh(wiring.Component):
-    """Does one job after a reset: takes a patch's ``words``, then a ``table`` of parts, and relaxes the parts.
+    """Does one job after a reset: takes a patch's ``words`` and a ``table`` of parts, and relaxes the parts.
 
     ``o`` gives their results, two to a word, and then the number of rounds. ``size`` must stand still from three
     cycles before the reset ends.
@@ -54,39 +54,29 @@ class Mesh(wiring.Component):
             results.reserve.eq(ask),
         ]
 
-        def take(word: object, then: str) -> None:
-            m.d.comb += results.o.ready.eq(1)
-            with m.If(unsent == 0):
-                m.next = then
-            with m.Elif(results.o.valid):
-                m.d.sync += [self.o.payload.eq(word), unsent.eq(unsent - 1)]
-                m.next = then
-
+        with m.If(self.o.ready):
+            m.d.sync += self.o.valid.eq(0)
+        free, second = ~self.o.valid | self.o.ready, Signal()
         with m.FSM():
             with m.State("relax"):
                 m.d.sync += unsent.eq(self.size.parts)
                 with m.If(relaxation.settled):
-                    m.next = "low"
+                    m.next = "parts"
 
-            with m.State("low"):
-                take(results.o.payload, "high")
+            with m.State("parts"):
+                m.d.comb += results.o.ready.eq(free)
+                with m.If(free & results.o.valid):
+                    result = results.o.payload.as_value()
+                    m.d.sync += self.o.payload.eq(Mux(second, Cat(self.o.payload[: RESULT.size], result), result))
+                    m.d.sync += [self.o.valid.eq(second), second.eq(~second), unsent.eq(unsent - 1)]
+                    with m.If(unsent == 1):
+                        m.d.sync += self.o.valid.eq(1)
+                        m.next = "rounds"
 
-            with m.State("high"):
-                take(Cat(self.o.payload[: RESULT.size], results.o.payload), "pair")
-
-            with m.State("pair"):
-                m.d.comb += self.o.valid.eq(1)
-                with m.If(self.o.ready & (unsent == 0)):
-                    m.d.sync += self.o.payload.eq(relaxation.rounds)
-                    m.next = "rounds"
-                with m.Elif(self.o.ready):
-                    m.next = "low"
-
-            with m.State("rounds"):
-                m.d.comb += self.o.valid.eq(1)
-                with m.If(self.o.ready):
-                    m.next = "done"
+            with m.State("rounds"), m.If(free):
+                m.d.sync += [self.o.payload.eq(relaxation.rounds), self.o.valid.eq(1)]
+                m.next = "done"
 
             with m.State("done"):
-                m.d.comb += self.done.eq(1)
+                m.d.comb += self.done.eq(~self.o.valid)
         return m

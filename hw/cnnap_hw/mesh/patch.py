@@ -1,6 +1,6 @@
 """The words of a patch, and the square of them that each part can reach."""
 
-from amaranth import Cat, Module, Mux, Signal
+from amaranth import Cat, Module, Mux, Signal, Value
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
 
@@ -12,10 +12,11 @@ from cnnap_hw.scan.layouts import word_layout
 
 
 class Patch(wiring.Component):
-    """Stores the words on ``i``. Then, whenever it is ``allowed`` to, it gives the next part's words, a row a cycle.
+    """Stores the words on ``i``. Whenever it is ``allowed`` to and has the next part's words, it gives a row a cycle.
 
     Neighbouring parts share all but ``step`` columns of words, so only those are read, as one entry of the memory,
-    and the others are remembered. ``begun`` pulses as a part starts, and ``last`` marks its bottom row.
+    and the others are remembered. ``begun`` pulses as a part starts, and ``last`` marks its bottom row, which
+    ``ending`` announces 3 cycles ahead.
     """
 
     def __init__(self, config: Config) -> None:
@@ -33,6 +34,7 @@ class Patch(wiring.Component):
                 "i": In(patch_words(config)),
                 "allowed": In(1),
                 "begun": Out(1),
+                "ending": Out(1),
                 "o": Out(flow(row)),
             }
         )
@@ -40,11 +42,11 @@ class Patch(wiring.Component):
     def elaborate(self, platform: object) -> Module:
         m = Module()
         m.submodules.entries = entries = RowMemory(self._entry.size, self._depth)
-        self._store(m, entries)
-        self._fetch(m, entries)
+        self._fetch(m, entries, self._store(m, entries))
         return m
 
-    def _store(self, m: Module, entries: RowMemory) -> None:
+    def _store(self, m: Module, entries: RowMemory) -> Value:
+        """The result pulses when a row of words has been written."""
         mesh, lead = self._config.mesh, self._config.patch_lead
         final = register(m, mesh.step * self.size.columns + (lead + mesh.reach - mesh.step - 1), 1, "final")
         x, rows_begun = Signal(len(final) + 1), Signal(range(lead + 2))
@@ -68,8 +70,11 @@ class Patch(wiring.Component):
         with m.If(write.valid):
             m.d.sync += address.eq(address + 1)
         m.d.comb += [write.payload.address.eq(address), write.payload.data.eq(entry)]
+        stored = Signal()
+        m.d.sync += stored.eq(pipe.valid & wanted & ends_row)
+        return stored
 
-    def _fetch(self, m: Module, entries: RowMemory) -> None:
+    def _fetch(self, m: Module, entries: RowMemory, stored: Value) -> None:
         mesh = self._config.mesh
         stride = register(m, self.size.columns + self._shared, 1, "stride")
         last_entry = register(m, stride - 1, 1, "last_entry")
@@ -79,15 +84,22 @@ class Patch(wiring.Component):
 
         pipe = Pipeline(m, entries.read.valid)
         is_last = dy == mesh.reach - 1
+        m.d.comb += self.ending.eq(pipe.valid & is_last & for_part)
+
+        # Rows of words beyond those that this row of parts needs. The count is late, but by less than a part takes.
+        spare = Signal(range(-mesh.reach, mesh.step * mesh.max_side), init=-mesh.reach)
+        moves_down = Signal()
+        m.d.sync += [spare.eq(spare + stored - Mux(moves_down, mesh.step, 0)), moves_down.eq(0)]
+
         with m.If(pipe.valid & ~is_last):
             m.d.sync += [dy.eq(dy + 1), address.eq(address + stride)]
-        with m.Elif(self.allowed):
+        with m.Elif(self.allowed & (spare >= 0)):
             # The first entries of a row of parts only fill the memory of shared words.
             m.d.comb += self.begun.eq(entry >= self._shared)
             m.d.sync += [pipe.valid.eq(1), dy.eq(0), address.eq(top), for_part.eq(self.begun)]
             m.d.sync += [entry.eq(entry + 1), top.eq(top + 1)]
             with m.If(entry == last_entry):
-                m.d.sync += [entry.eq(0), top.eq(top + to_next_row)]
+                m.d.sync += [entry.eq(0), top.eq(top + to_next_row), moves_down.eq(1)]
         with m.Else():
             m.d.sync += pipe.valid.eq(0)
 

@@ -7,9 +7,9 @@ from amaranth.lib.wiring import In, Out
 from cnnap.spec.config import MeshConfig
 from cnnap_hw.cmm.rows import RowMemory
 from cnnap_hw.cmm.sums import Sums, column_sum
-from cnnap_hw.cmm.threshold import strongest
-from cnnap_hw.mesh.layouts import RESULT, THRESHOLDS, label_layout, part_writes, size_layout
-from cnnap_hw.mesh.support import column_total, offered, sliding_total
+from cnnap_hw.cmm.threshold import all_strongest, lowest
+from cnnap_hw.mesh.layouts import RESULT, THRESHOLDS, displacement_layout, label_layout, part_writes, size_layout
+from cnnap_hw.mesh.support import column_of, column_total, match_weight, offer, sliding_total
 from cnnap_hw.mesh.sweep import Sweep
 from cnnap_hw.pipeline import Pipeline, flow, register
 
@@ -17,8 +17,8 @@ from cnnap_hw.pipeline import Pipeline, flow, register
 class Relaxation(wiring.Component):
     """Holds the parts' ``thresholds`` and ``matches``, and relaxes their labels once ``start`` is set.
 
-    A round takes 2r + 1 cycles a part. It skips the rows near which nothing changed in the round before, since they
-    would come out the same. Once it has ``settled``, a part's number on ``query`` brings its ``result``.
+    A round takes a cycle for each part that its Sweep reads. Once it has ``settled``, a part's number on ``query``
+    brings its ``result``.
     """
 
     def __init__(self, config: MeshConfig) -> None:
@@ -51,31 +51,29 @@ class Relaxation(wiring.Component):
         starting, copy, visit = register(m, self.rounds == 0, 1, "starting"), self.rounds[0], sweep.o.payload
 
         pipe = Pipeline(m, sweep.o.valid)
-        self._read(m, matches, pipe.valid, visit.neighbour)
-        m.d.comb += [labels.read.valid.eq(pipe.valid), labels.read.payload.eq(Cat(~copy, visit.neighbour))]
-        carried = pipe.carry(visit)
+        self._read(m, matches, pipe.valid, visit.part)
+        m.d.comb += [labels.read.valid.eq(pipe.valid), labels.read.payload.eq(Cat(~copy, visit.part))]
+        inside, position, completes, centre = map(
+            pipe.carry, (visit.inside, visit.position, visit.completes, visit.centre)
+        )
         pipe.skip(labels.latency)
-        term = offered(pipe, config, matches.o.payload, self._label(labels.o.payload), carried().inside, starting)
-        visit, first_latency = register(m, carried(), pipe.valid), pipe.latency + 1
-        pipe, column = column_total(pipe, config, term, carried().last)
+        offered = offer(pipe, config, matches.o.payload, self._label(labels.o.payload), inside(), starting)
+        column = column_total(pipe, config, column_of(pipe, config, offered, position()))
 
-        carried = pipe.carry(visit)
-        self._read(m, outcomes, pipe.valid, visit.centre.part)
-        m.d.comb += [thresholds.read.valid.eq(pipe.valid), thresholds.read.payload.eq(visit.centre.part)]
+        self._read(m, outcomes, pipe.valid, centre())
+        m.d.comb += [thresholds.read.valid.eq(pipe.valid), thresholds.read.payload.eq(centre())]
+        asked = pipe.latency
         support = sliding_total(pipe, config, column)
-        assert pipe.latency == outcomes.latency
+        assert pipe.latency - asked == outcomes.latency
         before = self._outcome(outcomes.o.payload).label
         outcome, differs = self._decide(pipe, support, before, THRESHOLDS(thresholds.o.payload), starting)
 
-        decided, centre = pipe.valid & carried().completes, carried().centre
-        for memory, address, value in (
-            (outcomes, centre.part, outcome),
-            (labels, Cat(copy, centre.part), outcome.label),
-        ):
+        decided = pipe.valid & completes()
+        for memory, address, value in ((outcomes, centre(), outcome), (labels, Cat(copy, centre()), outcome.label)):
             write = memory.write
             m.d.comb += [write.valid.eq(decided), write.payload.address.eq(address), write.payload.data.eq(value)]
 
-        self._count_rounds(m, sweep, decided & differs, centre.row, first_latency + pipe.latency)
+        self._count_rounds(m, sweep, decided & differs, pipe.latency)
         self._answer(m, matches.o.payload, self._outcome(outcomes.o.payload), outcomes.latency)
         return m
 
@@ -89,37 +87,37 @@ class Relaxation(wiring.Component):
     ) -> tuple[data.View, Value]:
         """A part's outcome, and whether its neighbours can tell it from the one before."""
         m, config = pipe.m, self._config
-        was_on, old_rank = pipe.carry(before.on & ~starting), pipe.carry(before.rank)
-        threshold = pipe.carry(Mux(starting, thresholds.start, thresholds.keep))
-        # The support of the old rank is picked in two stages, as one would be the core's longest path.
+        was_on, old = pipe.carry(before.on & ~starting), pipe.carry(before.displacement)
+        threshold = pipe.carry(Mux(starting, thresholds.start * match_weight(config), thresholds.keep))
+        # The support of the old displacement is picked in two stages, as one would be the core's longest path.
         picking, start = Pipeline(m, pipe.valid), pipe.latency
-        lane, *lanes = picking.stage(before.rank[:3], *(word.word_select(before.rank >> 3, 8) for word in support))
-        held = picking.carry(column_sum(lanes, lane))
-        best, most = strongest(pipe, support, Const(-1, len(support[0])))
+        x, *row = picking.stage(old().x, *(word.word_select(old().y, config.reach) for word in support))
+        held = picking.carry(column_sum(row, x))
+        marks, most = all_strongest(pipe, support, Const(-1, len(support[0])))
+        rank, most = pipe.stage(lowest(m, Cat(marks[lane] for lane in config.preference)), most)
         picking.skip(pipe.latency - start - picking.latency)
+
+        layout = displacement_layout(config)
+        ranked = Array(layout.const({"x": n % config.reach, "y": n // config.reach}) for n in config.preference)
         best, most, to_move, credited = pipe.stage(
-            best, most, held() + config.hysteresis, most + Mux(was_on(), config.bonus, 0)
+            layout(Value.cast(ranked[rank])), most, held() + config.hysteresis, most + Mux(was_on(), config.bonus, 0)
         )
         best, most, stays, on = pipe.stage(best, most, was_on() & (most < to_move), credited >= threshold())
 
         outcome = Signal(self._outcome)
-        m.d.comb += [outcome.label.on.eq(on), outcome.label.rank.eq(Mux(stays, old_rank(), best))]
+        m.d.comb += [outcome.label.on.eq(on), outcome.label.displacement.eq(Mux(stays, old(), best))]
         m.d.comb += outcome.support.eq(most)
-        outcome, differs = pipe.stage(outcome, (on != was_on()) | on & ~stays & (best != old_rank()))
+        outcome, differs = pipe.stage(outcome, (on != was_on()) | on & ~stays & (best != old()))
         return outcome, differs
 
-    def _count_rounds(self, m: Module, sweep: Sweep, changes: Value, row: Value, latency: int) -> None:
+    def _count_rounds(self, m: Module, sweep: Sweep, changes: Value, latency: int) -> None:
         config = self._config
-        changed, draining = Signal(config.max_side), Signal(range(latency + 1))
+        changed, draining = Signal(), Signal(range(latency + 1))
         with m.If(changes):
-            m.d.sync += changed.eq(changed | 1 << row)
-        anything_changed, near_change = register(m, changed.any(), 1), changed
-        for distance in range(1, config.radius + 1):
-            near_change |= changed << distance | changed >> distance
+            m.d.sync += changed.eq(1)
 
         with m.FSM():
             with m.State("idle"):
-                m.d.sync += sweep.stale.eq(-1)
                 with m.If(self.start):
                     m.next = "round"
 
@@ -138,22 +136,21 @@ class Relaxation(wiring.Component):
                     m.next = "judge"
 
             with m.State("judge"):
-                with m.If((self.rounds == config.rounds) | (self.rounds != 0) & ~anything_changed):
+                with m.If((self.rounds == config.rounds) | (self.rounds != 0) & ~changed):
                     m.d.sync += self.settled.eq(1)
                 with m.Else():
                     m.d.sync += self.rounds.eq(self.rounds + 1)
-                    with m.If(self.rounds != 0):
-                        m.d.sync += sweep.stale.eq(near_change)
                     m.next = "round"
 
     def _answer(self, m: Module, match: Value, outcome: data.View, latency: int) -> None:
         pipe = Pipeline(m, self.query.valid)
         pipe.skip(latency)
-        result, rank = Signal(RESULT), outcome.label.rank
+        result, chosen = Signal(RESULT), outcome.label.displacement
+        lane = chosen.y * self._config.reach + chosen.x
         m.d.comb += [
             result.on.eq(outcome.label.on),
-            result.displacement.eq(Array(self._config.preference)[rank]),
-            result.match.eq(match.bit_select(rank, 1)),
+            result.displacement.eq(lane),
+            result.match.eq(match.bit_select(lane, 1)),
             result.support.eq(outcome.support),
         ]
         m.d.comb += [self.result.payload.eq(*pipe.stage(result)), self.result.valid.eq(pipe.valid)]

@@ -1,42 +1,67 @@
 """The local support of every displacement of a part, as stages of a pipeline."""
 
-from amaranth import Array, Const, Mux, Signal, Value
+from amaranth import Array, Cat, Const, Mux, Signal, Value
 from amaranth.lib import data
 
 from cnnap.spec.config import MeshConfig
-from cnnap_hw.cmm.sums import Sums, add, masked, subtract
+from cnnap_hw.cmm.sums import Sums, add, add_in_stages, masked, subtract
+from cnnap_hw.mesh.sweep import line_length
 from cnnap_hw.pipeline import Pipeline
+from cnnap_hw.ram import Ram
 
 
-def neighbour_rows(config: MeshConfig) -> list[int]:
-    """The CMM of neighbours: for each rank, the ranks that a part there expects of the parts around it."""
-    places = [divmod(displacement, config.reach) for displacement in config.preference]
-    return [
-        sum(1 << rank for rank, (y, x) in enumerate(places) if max(abs(y - own_y), abs(x - own_x)) <= config.slack)
-        for own_y, own_x in places
+def match_weight(config: MeshConfig) -> int:
+    """What a match counts for. The start has the weight of the rounds, so that its sums need no adders of their own."""
+    return max(config.evidence, 1)
+
+
+def offer(
+    pipe: Pipeline, config: MeshConfig, match: Value, label: data.View, inside: Value, starting: Value
+) -> data.View:
+    """What a part gives its neighbours: its matches, and after the start the displacements that its label supports.
+
+    Those are a row of the CMM of neighbours. They form a square, so its rows and its columns are marked apart.
+    """
+    sides = range(config.reach)
+    near = Array(Const(sum(1 << n for n in sides if abs(n - own) <= config.slack), config.reach) for own in sides)
+    offered = Signal(data.StructLayout({"match": len(match), "rows": config.reach, "columns": config.reach}))
+    pipe.m.d.comb += [
+        offered.match.eq(Mux(inside & (starting | (config.evidence > 0)), match, 0)),
+        offered.rows.eq(Mux(inside & label.on & ~starting, near[label.displacement.y], 0)),
+        offered.columns.eq(near[label.displacement.x]),
     ]
+    return offered
 
 
-def offered(pipe: Pipeline, config: MeshConfig, match: Value, label: data.View, inside: Value, starting: Value) -> Sums:
-    """What one neighbour adds to each displacement. At the start, that is just its matches."""
-    zeros = Const(0, len(match))
-    recalled = Value.cast(Array(Const(row, len(match)) for row in neighbour_rows(config))[label.rank])
-    match, vote = pipe.stage(Mux(inside, match, 0), Mux(inside & label.on & ~starting, recalled, 0))
-    weights = range(config.evidence.bit_length())
-    evidence = [Mux(starting, 0, match) if config.evidence >> bit & 1 else zeros for bit in weights]
-    return pipe.stage(*add(pipe.m, [evidence, [Mux(starting, match, vote)]], config.evidence + 1))
+def column_of(pipe: Pipeline, config: MeshConfig, offered: data.View, position: Value) -> list[data.View]:
+    """The offer, and the 2r before it at the same position in a line. Takes a stage."""
+    m, valid, above = pipe.m, pipe.valid, 2 * config.radius
+    newest, address = pipe.stage(offered, position)
+    if not above:
+        return [newest]
+    m.submodules.lines = lines = Ram(data.ArrayLayout(offered.shape(), above), line_length(config))
+    column = [*lines.data, newest]
+    m.d.comb += [
+        lines.read.valid.eq(valid),
+        lines.read.payload.eq(position),
+        lines.write.valid.eq(pipe.valid),
+        lines.write.payload.address.eq(address),
+        lines.write.payload.data.eq(Cat(column[1:])),
+    ]
+    return column
 
 
-def column_total(pipe: Pipeline, config: MeshConfig, term: Sums, last: Value) -> tuple[Pipeline, Sums]:
-    """Adds up a column of neighbours. The pipeline that it returns has one item for each column."""
-    m, largest = pipe.m, (config.evidence + 1) * (2 * config.radius + 1)
-    total = [Signal(len(term[0]), name="column", reset_less=True) for _ in range(largest.bit_length())]
-    under_way, complete = Signal(), Signal()
-    grown = add(m, [masked(total, under_way), term], largest)
-    with m.If(pipe.valid):
-        m.d.sync += [under_way.eq(~last), *(old.eq(new) for old, new in zip(total, grown, strict=True))]
-    m.d.sync += complete.eq(pipe.valid & last)
-    return Pipeline(m, complete), total
+def column_total(pipe: Pipeline, config: MeshConfig, column: list[data.View]) -> Sums:
+    """What a column of neighbours adds to each displacement."""
+    side, weight = len(column), match_weight(config)
+    votes = [Cat(Mux(row, neighbour.columns, 0) for row in neighbour.rows) for neighbour in column]
+    voted = add(pipe.m, ([vote] for vote in votes), side)
+    matched = add(pipe.m, ([neighbour.match] for neighbour in column), side)
+    counts = pipe.stage(*voted, *matched)
+    voted, matched = counts[: len(voted)], counts[len(voted) :]
+    zeros = Const(0, len(votes[0]))
+    weighed = [[zeros] * bit + matched for bit in range(weight.bit_length()) if weight >> bit & 1]
+    return add_in_stages(pipe, [voted, *weighed], (config.evidence + 1) * side)
 
 
 def sliding_total(pipe: Pipeline, config: MeshConfig, column: Sums) -> Sums:

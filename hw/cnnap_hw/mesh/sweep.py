@@ -1,88 +1,89 @@
-"""The order in which a round visits the parts."""
+"""The order in which a round reads the parts."""
 
-from amaranth import Module, Signal, signed
+from amaranth import Module, Signal
 from amaranth.lib import data, wiring
 from amaranth.lib.wiring import In, Out
+from amaranth.utils import ceil_log2
 
 from cnnap.spec.config import MeshConfig
 from cnnap_hw.mesh.layouts import size_layout
 from cnnap_hw.pipeline import Pipeline, flow, register
 
 
-class Sweep(wiring.Component):
-    """Slides the neighbourhood along each row of parts that is marked in ``stale``, and names the parts that enter it.
+def line_length(config: MeshConfig) -> int:
+    """Parts that are read in a line of a strip. A LUT holds 16 bits, so that many need no block RAM."""
+    return max(16, 1 << ceil_log2(4 * config.radius))
 
-    A column of 2r + 1 ``neighbour``s takes as many cycles, and ``last`` ends it. If it ``completes`` a neighbourhood,
-    ``centre`` says whose. Each row is followed by r columns from outside the table, which also precede the next.
+
+class Sweep(wiring.Component):
+    """Cuts the table into upright strips, and reads each line by line, with r more parts on both sides and below.
+
+    ``part`` is the one to read, if it is ``inside`` the table, and ``position`` is its place in the line. If it
+    ``completes`` a neighbourhood, as its bottom right corner, ``centre`` says whose. The r empty lines below one strip
+    also serve above the next, so only the first strip after a reset starts above the table. One part a cycle.
     """
 
     def __init__(self, config: MeshConfig) -> None:
-        self._radius = config.radius
-        part = range(config.max_parts)
-        centre = data.StructLayout({"part": part, "row": range(config.max_side)})
-        visit = data.StructLayout({"neighbour": part, "inside": 1, "last": 1, "completes": 1, "centre": centre})
-        super().__init__(
-            {
-                "size": In(size_layout(config)),
-                "stale": In(config.max_side),
-                "start": In(1),
-                "o": Out(flow(visit)),
-                "ended": Out(1),
-            }
-        )
+        self._config = config
+        part, position = range(config.max_parts), range(line_length(config))
+        visit = data.StructLayout({"part": part, "inside": 1, "position": position, "completes": 1, "centre": part})
+        super().__init__({"size": In(size_layout(config)), "start": In(1), "o": Out(flow(visit)), "ended": Out(1)})
 
     def elaborate(self, platform: object) -> Module:
-        m, radius, size = Module(), self._radius, self.size
-        last_x = register(m, size.columns + radius - 1, 1, "last_x")
-        rows_above = register(m, radius * size.columns, 1, "rows_above")
-        y, x, k = Signal.like(size.rows), Signal(len(last_x)), Signal(range(2 * radius + 1))
+        m, radius, size = Module(), self._config.radius, self.size
+        length = line_length(self._config)
+        last_x, last_y = (register(m, side + radius - 1, 1, "last") for side in (size.columns, size.rows))
+        to_centre = register(m, radius * size.columns + radius, 1, "to_centre")
+        coordinate = range(-radius, self._config.max_side + length)
+        left, x, y = (Signal(coordinate, name=name, init=-radius) for name in ("left", "x", "y"))
+        position, visiting = Signal(range(length)), Signal()
         # Numbers of parts wrap round outside the table, where they are not used.
-        row_start, top, neighbour = (Signal.like(self.o.payload.neighbour) for _ in range(3))
-        neighbour_y = Signal(signed(len(y) + radius.bit_length() + 1))
-        is_last, visiting = k == 2 * radius, Signal()
-
-        def next_row() -> None:
-            m.d.sync += [y.eq(y + 1), row_start.eq(row_start + size.columns)]
-            m.next = "row"
+        line_start = Signal.like(self.o.payload.part)
 
         with m.FSM():
             with m.State("idle"):
-                m.d.sync += [y.eq(0), row_start.eq(0)]
+                m.d.sync += left.eq(-radius)
                 with m.If(self.start):
-                    m.next = "row"
+                    m.next = "strip"
 
-            with m.State("row"):
-                m.d.sync += [top.eq(row_start - rows_above), neighbour.eq(row_start - rows_above)]
-                m.d.sync += [x.eq(0), neighbour_y.eq(y - radius)]
-                with m.If(y == size.rows):
+            with m.State("strip"):
+                m.d.sync += x.eq(left)
+                m.next = "lines"
+
+            with m.State("lines"):
+                m.d.comb += visiting.eq(1)
+                m.d.sync += [x.eq(x + 1), position.eq(position + 1)]
+                with m.If((x == last_x) | (position == length - 1)):
+                    m.d.sync += [x.eq(left), position.eq(0), y.eq(y + 1)]
+                    with m.If(y >= 0):
+                        m.d.sync += line_start.eq(line_start + size.columns)
+                    with m.If(y == last_y):
+                        m.next = "next strip"
+
+            with m.State("next strip"):
+                m.d.sync += [y.eq(0), line_start.eq(0), left.eq(left + (length - 2 * radius))]
+                m.next = "judge"
+
+            with m.State("judge"):
+                m.next = "strip"
+                with m.If(left + radius >= size.columns):
                     m.d.comb += self.ended.eq(1)
                     m.next = "idle"
-                with m.Elif(self.stale.bit_select(y, 1)):
-                    m.next = "slide"
-                with m.Else():
-                    m.next = "skip"
 
-            with m.State("skip"):
-                next_row()
-
-            with m.State("slide"):
-                m.d.comb += visiting.eq(1)
-                m.d.sync += [k.eq(k + 1), neighbour.eq(neighbour + size.columns), neighbour_y.eq(neighbour_y + 1)]
-                with m.If(is_last):
-                    m.d.sync += [k.eq(0), neighbour.eq(top + 1), neighbour_y.eq(y - radius)]
-                    m.d.sync += [x.eq(x + 1), top.eq(top + 1)]
-                    with m.If(x == last_x):
-                        next_row()
-
-        visit = Signal.like(self.o.payload)
-        m.d.comb += [
-            visit.neighbour.eq(neighbour),
-            visit.inside.eq((neighbour_y >= 0) & (neighbour_y < size.rows) & (x < size.columns)),
-            visit.last.eq(is_last),
-            visit.completes.eq(x >= radius),
-            visit.centre.part.eq(row_start + x - radius),
-            visit.centre.row.eq(y),
-        ]
         pipe = Pipeline(m, visiting)
+        visit = Signal.like(self.o.payload)
+        part, inside, where, completes = pipe.stage(
+            (line_start + x)[: len(line_start)],
+            (x >= 0) & (x < size.columns) & (y >= 0) & (y < size.rows),
+            position,
+            (position >= 2 * radius) & (y >= radius),
+        )
+        m.d.comb += [
+            visit.part.eq(part),
+            visit.inside.eq(inside),
+            visit.position.eq(where),
+            visit.completes.eq(completes),
+            visit.centre.eq(part - to_centre),
+        ]
         m.d.comb += [self.o.payload.eq(*pipe.stage(visit)), self.o.valid.eq(pipe.valid)]
         return m

@@ -42,8 +42,9 @@ class Recogniser:
             scanner.job.eq(register(m, Mux(verifying, verify.job, scan.job), 1, "job")),
             scanner.start.eq(register(m, scan.begin | verify.begin, 1, "begin")),
             scanner.pixels.valid.eq(scan.pixels.valid | verify.pixels.valid),
-            scanner.pixels.payload.eq(scan.pixels.payload),
+            scanner.pixels.payload.eq(scan.pixels.payload | verify.pixels.payload),
             scanner.words.ready.eq(verifying | scan.words.ready),
+            verify.fed.eq(scanner.fed),
         ]
         for unit in (scan, verify):
             m.d.comb += [

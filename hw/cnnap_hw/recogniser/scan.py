@@ -26,7 +26,7 @@ def job_ports(config: Config) -> dict[str, Any]:
 
 def feed_pixels(m: Module, unit: wiring.Component) -> None:
     # The scanner looks at a word for some cycles before it is ready for it. Past the end of a short packet it is
-    # shown anything, so that it does become ready, and the dispatcher notices.
+    # shown anything, so that it does become ready, and the socket notices.
     m.d.comb += [unit.pixels.valid.eq(unit.i.valid | unit.exhausted), unit.i.ready.eq(unit.pixels.ready)]
 
 

@@ -2,7 +2,7 @@
 
 from amaranth import Module
 from amaranth.lib import wiring
-from amaranth.lib.wiring import Out
+from amaranth.lib.wiring import In, Out
 
 from cnnap.spec.commands import Opcode
 from cnnap.spec.config import BEAT, Config
@@ -14,13 +14,17 @@ from cnnap_hw.scan.layouts import Mode
 
 
 class VerifyUnit(wiring.Component):
-    """Sends the patch through the scanner to the mesh, and the table after it. The three flags say how far it is."""
+    """Sends the patch through the scanner to the mesh, and the table as soon as the scanner is ``fed``.
+
+    The three flags say how far it is.
+    """
 
     opcodes = (Opcode.VERIFY,)
 
     def __init__(self, config: Config) -> None:
         self._config = config
-        super().__init__({**job_ports(config), "in_patch": Out(1), "in_match": Out(1), "in_relax": Out(1)})
+        flags = {"in_patch": Out(1), "in_match": Out(1), "in_relax": Out(1)}
+        super().__init__({**job_ports(config), "fed": In(1), **flags})
 
     def elaborate(self, platform: object) -> Module:
         m, config, job = Module(), self._config.mesh, self.job
@@ -58,7 +62,7 @@ class VerifyUnit(wiring.Component):
             with m.State("patch"):
                 m.d.comb += self.in_patch.eq(1)
                 feed_pixels(m, self)
-                with m.If(self.words.valid & word.place.end):
+                with m.If(self.fed):
                     m.next = "match"
 
             with m.State("match"):

@@ -32,7 +32,7 @@ class Scanner(wiring.Component):
     """Carries out one job at a time, on the stream that its mode names: ``words``, ``cells`` or ``peaks``.
 
     Hold ``job`` from the pulse on ``start`` until the item marked ``end`` is taken. Each level that it uses must have
-    from 1 to ``max_beats[level]`` beats.
+    from 1 to ``max_beats[level]`` beats. ``fed`` pulses once it has taken all its pixels.
 
     A job of peaks skips blank paper, and levels and pieces whose floors are all NEVER, unless ``min_strength`` is 0.
 
@@ -52,6 +52,7 @@ class Scanner(wiring.Component):
                 "start": In(1),
                 "load": In(stream.Signature(LOAD)),
                 "pixels": In(stream.Signature(32)),
+                "fed": Out(1),
                 "words": Out(stream.Signature(placed(config, word=word_layout(config)))),
                 "cells": Out(stream.Signature(placed(config, votes=range(max_votes(config) + 1)))),
                 "peaks": Out(stream.Signature(peak_layout(config, config.votes.planes))),
@@ -118,7 +119,7 @@ class Scanner(wiring.Component):
             cells.i.payload.eq(voter.o.payload),
         ]
 
-        m.d.sync += self.stalls.eq(0)
+        m.d.sync += [self.fed.eq(unpacker.ending), self.stalls.eq(0)]
         with m.If(Cat(result.valid & ~result.ready for result in (self.words, self.cells, self.peaks)).any()):
             m.d.sync += self.stalls.output.eq(1)
         with m.Elif(words.recalling):

@@ -18,6 +18,8 @@ QUEUE_DEPTH = 512
 class Unpacker(wiring.Component):
     """After ``start``, takes the words of one top level and no more. Gives its rows, and then an ``end``.
 
+    ``ending`` pulses after the last word.
+
     Pixels lie least significant first, and each row is padded to a whole word. It takes a word a cycle, however
     blank, and a cycle for each marker. It gives a beat a cycle.
     """
@@ -32,6 +34,7 @@ class Unpacker(wiring.Component):
                 "job": In(job_layout(config)),
                 "start": In(1),
                 "busy": Out(1),
+                "ending": Out(1),
                 "i": In(stream.Signature(BUS_BITS)),
                 "o": Out(stream.Signature(spotted(config, beat_layout(config)))),
             }
@@ -75,7 +78,7 @@ class Unpacker(wiring.Component):
                 m.d.comb += queue.reserve.eq(1)
                 next_row()
             with m.State("end"), m.If(queue.room):
-                m.d.comb += queue.reserve.eq(1)
+                m.d.comb += [queue.reserve.eq(1), self.ending.eq(1)]
                 m.next = "idle"
         m.d.comb += self.busy.eq(fsm.ongoing("row"))
 
