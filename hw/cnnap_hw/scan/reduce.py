@@ -42,8 +42,13 @@ class Reducer(wiring.Component):
         place = pipe.carry(self.i.payload.place)
         pipe.skip(1)
 
-        (group,) = pipe.stage(quotient(place().x, GROUP))
-        row_phase = self._count_rows(m, pipe.valid, place())
+        phases = Array(Signal(range(GROUP), name="row_phase") for _ in range(config.pyramid.levels))
+        group, row_phase = pipe.stage(
+            quotient(place().x, GROUP), Mux(place().top | place().end, 0, phases[place().level])
+        )
+        # The idle cycle after a marker leaves time for this.
+        with m.If(pipe.valid & place().last):
+            m.d.sync += phases[place().level].eq(Mux(row_phase == GROUP - 1, 0, row_phase + 1))
         beat_phase, x, row_weight, reduces = map(
             pipe.carry,
             (
@@ -75,15 +80,6 @@ class Reducer(wiring.Component):
         m.d.sync += self.o.valid.eq(pipe.valid & inked | closing)
         m.d.comb += self.o.payload.eq(register(m, Cat(spot, reduced), pipe.valid | closing, "beat"))
         return m
-
-    def _count_rows(self, m: Module, valid: Value, place: data.View) -> Value:
-        """The phase of this beat's row in its group."""
-        phases = Array(Signal(range(GROUP), name="row_phase") for _ in range(self._config.pyramid.levels))
-        phase = Signal(range(GROUP))
-        m.d.comb += phase.eq(Mux(place.top | place.end, 0, phases[place.level]))
-        with m.If(valid & place.last):
-            m.d.sync += phases[place.level].eq(Mux(phase == GROUP - 1, 0, phase + 1))
-        return phase
 
     @staticmethod
     def _operands(pixels: data.View, phase: Value) -> list[Value]:

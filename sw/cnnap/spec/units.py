@@ -13,7 +13,7 @@ class Units:
     """Columns of CMM 1 that are summed in a cycle. It divides the number in a group."""
     vote_lanes: int
     """Planes of CMM 2 that are summed in a cycle. It divides their number."""
-    queue_depth: int = 512
+    queue_depth: int = 1024
     """Windows that can wait for a CMM 1 of several passes, and chunks of cells for CMM 2. A power of two."""
 
     def __post_init__(self) -> None:
