@@ -19,6 +19,7 @@ from cnnap.spec.core import CoreConfig, MemoryConfig
 from cnnap.spec.settings import SettingsError
 from cnnap_hw.boards.congestion import CongestionError, is_congested
 from cnnap_hw.boards.family import Family, family_of
+from cnnap_hw.boards.netlist import adapt_netlist
 from cnnap_hw.boards.phy import SYNTHESIS
 from cnnap_hw.boards.platforms import NO_EXTRA, PlatformError, platform_for
 from cnnap_hw.boards.summary import Summary, shortages
@@ -156,6 +157,7 @@ def _build(board: Board, folder: Path, seeds: Sequence[int]) -> Summary:
     plan.extract(work)
     synthesise, route, pack, *further = json.loads(plan.files[f"{plan.script}.json"])["commands"]
     run(synthesise)
+    adapt_netlist(work / "top.json", platform.device)
     misses = []
     for seed in seeds:
         try:
