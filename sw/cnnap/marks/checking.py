@@ -60,6 +60,8 @@ class PixelCheck:
     """The most that a pixel counts, in the mark's darkest shades, so that a blot cannot outweigh fine lines."""
     lines: float = 0.85
     """The share of each row's and column's mean that is left out of the comparison."""
+    off_the_page: float = 0.25
+    """Likeness falls with this power of the share of a mark that is on the page. For missing ink it is 0.5."""
     weight: float = 0.75
     """The pixels' share of the fit, which is a geometric mean with the mesh's score."""
     distinctive: tuple[float, float] = (0.1, 0.35)

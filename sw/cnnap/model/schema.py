@@ -96,6 +96,7 @@ SCHEMA: dict[type, dict[str, Kind]] = {
     },
     checking.PixelCheck: {
         **_all(float, "gate unchecked outside darkest lines weight decoy_score hopeful nearly faint scraps"),
+        "off_the_page": float,
         **_all(PAIR, "distinctive usual commonplace"),
         "aligning": checking.Aligning,
         "refill": checking.Refill,

@@ -4,6 +4,7 @@ import math
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from cnnap.kernels.jit import float_kernel
 from cnnap.marks.checking import PixelCheck, Refill
@@ -70,12 +71,20 @@ class Likeness:
     """
 
     def __init__(self, stencil: Stencil, settings: PixelCheck) -> None:
-        masks = np.stack([stencil.inside, stencil.cares, stencil.compared])
-        self._terms = masks, float(settings.outside), settings.darkest * stencil.darkest, float(settings.lines)
-        self._own = _pattern(stencil.printed, *self._terms)
+        self._printed = stencil.printed
+        self._masks = np.stack([stencil.inside, stencil.cares, stencil.compared])
+        self._terms = float(settings.outside), settings.darkest * stencil.darkest, float(settings.lines)
+        self._own = _pattern(self._printed, self._masks, *self._terms)
+        self._off_the_page = settings.off_the_page
 
-    def of(self, seen: Ink) -> float:
-        return _correlation(self._own, seen, *self._terms)
+    def of(self, seen: Ink, on_page: NDArray[np.bool_] | None = None) -> float:
+        """What lies beyond the page's edge is not compared, and costs less than if it were missing."""
+        if on_page is None:
+            return _correlation(self._own, seen, self._masks, *self._terms)
+        masks = self._masks * on_page
+        own = _pattern(self._printed, masks, *self._terms)
+        share = min(float(own @ own) / (float(self._own @ self._own) + 1e-6), 1)
+        return float(_correlation(own, seen, masks, *self._terms) * share**self._off_the_page)
 
 
 def is_refilled(stencil: Stencil, seen: Ink, settings: Refill) -> bool:

@@ -31,7 +31,7 @@ class Overlay:
         self._stencil = yardstick.mark.stencil
         self._settings = yardstick.settings
         self._seen = sheet.cut(to_sheet, self._stencil.ink.shape, inverted)
-        self.likeness = yardstick.likeness.of(self._seen)
+        self.likeness = yardstick.likeness.of(self._seen, sheet.on_page(to_sheet, self._seen.shape))
 
     @property
     def pose(self) -> Floats:

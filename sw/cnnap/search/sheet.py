@@ -9,6 +9,7 @@ from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from cnnap.devices.interface import Pixels
 from cnnap.geometry import Floats, warp
@@ -57,6 +58,7 @@ class Sheet:
         if recipe.despeckling:
             self.ink = despeckle(self.ink, recipe.despeckling)
         self._halved = [self.ink]
+        self._size = [side / self.zoom for side in self.ink.shape[::-1]]
 
     @property
     def square_inches(self) -> float:
@@ -101,8 +103,21 @@ class Sheet:
         ink = warp(self._halved[halvings], to_sheet, (shape[1], shape[0]), self.zoom * 0.5**halvings)
         return ~ink if inverted else ink
 
+    def on_page(self, to_sheet: Floats, shape: tuple[int, ...]) -> NDArray[np.bool_] | None:
+        """Which of that picture's pixels lie on the page, or None if all do."""
+        height, width = shape
+        axes = list(zip(to_sheet.tolist(), self._size, strict=False))
+        if all(
+            abs(a * width) + abs(b * height) + abs(a * width + b * height + 2 * c - side) <= side
+            for (a, b, c), side in axes
+        ):
+            return None
+        y, x = np.ogrid[0.5:height, 0.5:width]
+        across, down = (abs(a * x + b * y + c - side / 2) < side / 2 for (a, b, c), side in axes)
+        return np.asarray(across & down)
+
     def patch(self, to_sheet: Floats, shape: tuple[int, int], inverted: bool) -> Pixels:
-        """The same as pixels for the mesh."""
+        """A cut as pixels for the mesh."""
         pixels = self.cut(to_sheet, shape, inverted)
         quantise(pixels, 0, 0, *shape, self._config.pyramid.patch_bits, pixels)
         return pixels
