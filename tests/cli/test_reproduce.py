@@ -11,12 +11,15 @@ from cnnap_cli.reproduce.trials import Tally
 def test_a_short_run_draws_every_plot(tmp_path, monkeypatch, run):
     monkeypatch.setattr(experiments, "DENSITIES", dict.fromkeys(experiments.DENSITIES, (0, 0.8)))
     monkeypatch.setattr(experiments, "RADII", [3])
+    monkeypatch.setattr(experiments, "LABELS", [5])
     reproduce.run(tmp_path, trials=2)
 
-    curves = json.loads((tmp_path / "results.json").read_text())["noise"]["random"]
+    results = json.loads((tmp_path / "results.json").read_text())
+    assert results["labels"]["clean"]["5"][0] >= 0.75 and results["radius"]["5% morphological"]["3"][0] >= 0.75
+    curves = results["noise"]["random"]
     assert all(curve["0"][0] >= 0.75 > curve["0.8"][0] for curve in curves.values())
     assert "| dropout | 8% | 6% |" in (tmp_path / "tables.md").read_text()
-    for name in ("noise", "radius", "confidence"):
+    for name in ("noise", "radius", "labels", "rounds", "confidence"):
         with Image.open(tmp_path / f"{name}.png") as plot:
             assert plot.convert("L").getextrema() == (0, 255)
 

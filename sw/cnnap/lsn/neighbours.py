@@ -88,6 +88,9 @@ class Neighbours:
 
     def __init__(self, config: Config, accepts: NDArray[np.uint8], slack: int | None = None) -> None:
         self.radius = config.mesh.radius
+        steps = np.arange(-self.radius, self.radius + 1)
+        self._downs: Numbers = steps.repeat(len(steps))
+        self._alongs: Numbers = np.tile(steps, len(steps))
         present = np.asarray(accepts.any(-1))
         self.parts = Parts(*present.nonzero())
         self.sizes: Numbers = present.sum((1, 2))
@@ -124,8 +127,7 @@ class Neighbours:
 
     def offsets(self, width: int) -> Numbers:
         """From a cell to each of its neighbourhood, in a grid of that width."""
-        steps = np.arange(-self.radius, self.radius + 1)
-        return np.asarray(steps[:, None] * width + steps).ravel()
+        return self._downs * width + self._alongs
 
     def select(self, words: Words, cells: Numbers, labels: Labels | None = None) -> RowLists:
         """The rows that each cell's neighbourhood selects. Cells are flat indices, a radius or more from any edge."""

@@ -14,18 +14,18 @@ _BATCH = 8192  # cells
 
 
 @kernel
-def _stirred(changed: Numbers, offsets: Numbers, changes_left: NDArray[np.int64], listed: NDArray[np.bool_]) -> Numbers:
-    """The cells that have a changed one in their neighbourhood, and may still change. ``listed`` is left clear."""
-    cells = np.empty(min(len(changed) * len(offsets), len(listed)), np.int64)
+def _stirred(changed: Numbers, offsets: Numbers, unlisted: NDArray[np.bool_]) -> Numbers:
+    """The cells that have a changed one in their neighbourhood, of those in ``unlisted``, which is left as it was."""
+    cells = np.empty(min(len(changed) * len(offsets), len(unlisted)), np.int64)
     count = 0
     for cell in changed:
         for offset in offsets:
-            if changes_left[cell + offset] > 0 and not listed[cell + offset]:
-                listed[cell + offset] = True
+            if unlisted[cell + offset]:
+                unlisted[cell + offset] = False
                 cells[count] = cell + offset
                 count += 1
     for n in range(count):
-        listed[cells[n]] = False
+        unlisted[cells[n]] = True
     return cells[:count]
 
 
@@ -34,17 +34,18 @@ def rounds(
 ) -> Iterator[Labels]:
     """The labels at the start and after each round that changes any, as one array that the next round overwrites.
 
-    ``thresholds`` is [(at the start, in a round), part]. Cells that update together can swap labels for ever, so a cell
-    keeps whatever its last allowed change gives it. That bounds the rounds.
+    ``thresholds`` is [(at the start, in a round), part]. Cells that update together can swap labels for ever, so after
+    ``most_changes`` a cell can only lose its label. That bounds the rounds.
     """
     radius, (height, width, points) = neighbours.radius, words.shape
     inside = np.s_[radius : radius + height, radius : radius + width]
     bordered = np.zeros((height + 2 * radius, width + 2 * radius, points), np.uint16)
     bordered[inside] = words
     labels = np.full(bordered.shape[:2], NO_LABEL, np.int32)
-    changes_left = np.zeros(labels.shape, np.int64)
-    changes_left[inside] = most_changes
-    offsets, listed = neighbours.offsets(labels.shape[1]), np.zeros(labels.size, np.bool_)
+    changes = np.zeros(labels.size, np.uint16)
+    on_page = np.zeros(labels.shape, np.bool_)
+    on_page[inside] = True
+    offsets = neighbours.offsets(labels.shape[1])
 
     def update(cells: Numbers, levels: NDArray[np.uint16], voting: Labels | None) -> Numbers:
         """Returns the cells that changed."""
@@ -52,13 +53,15 @@ def rounds(
         for first in range(0, len(cells), _BATCH):
             patterns = neighbours.select(bordered, cells[first : first + _BATCH], voting)
             chosen[first : first + _BATCH] = device.strongest(neighbours.weights, patterns, levels)
-        changed: Numbers = cells[chosen != labels.take(cells)]
-        labels.put(cells, chosen)
-        changes_left.ravel()[changed] -= 1
+        changing = np.flatnonzero(chosen != labels.take(cells))
+        changing = changing[(chosen[changing] == NO_LABEL) | (changes[cells[changing]] < most_changes)]
+        changed: Numbers = cells[changing]
+        labels.put(changed, chosen[changing])
+        changes[changed] += 1
         return changed
 
     start, keep = thresholds
     changed = update(np.flatnonzero(bordered[..., 0] != BLANK), start, None)
     yield labels[inside]
-    while len(changed := update(_stirred(changed, offsets, changes_left.ravel(), listed), keep, labels)):
+    while len(changed := update(_stirred(changed, offsets, on_page.ravel()), keep, labels)):
         yield labels[inside]

@@ -180,14 +180,14 @@ class LocalSupport:
     """...and in a round this, ..."""
     label_share: float = 0.3
     """...with this share of its neighbours' labels on top."""
-    own_share: float = 0.4
+    own_share: float = 0.6
     """Of the support that its words get in a true copy, the least that it needs."""
     least_seeds: float = 0.15
     """A template's thresholds are lowered until a true copy starts with this share of its parts."""
     slack: int = 1
     """Cells by which a label may be out of place, and still support a part."""
     most_changes: int = 8
-    """Of one cell's label."""
+    """Of one cell's label. After that it can only lose it."""
     restored: float = 0.5
     """How much a part counts in a group's size if it does not accept the word under it."""
     min_score: float = 0.5

@@ -64,7 +64,9 @@ def _thresholds(
     )
     # A mark that is much like ordinary ink all over must still be able to start somewhere.
     relief = max(np.quantile(start - own, settings.least_seeds), 0) if len(own) else 0
-    return np.array([start - relief, keep - relief + settings.label_share * labels])
+    # Labels may fill a hollow. If those on one side of a cell were enough, they would flood bare paper.
+    one_side = config.mesh.radius * side
+    return np.array([start - relief, (keep - relief + settings.label_share * labels).clip(one_side + 1)])
 
 
 def learn_thresholds(

@@ -8,8 +8,10 @@ from cnnap_cli.outputs import check_folder
 
 _OUTPUTS = {
     "confidence.png": earlier.PLOT,
+    "labels.png": earlier.PLOT,
     "noise.png": earlier.PLOT,
     "radius.png": earlier.PLOT,
+    "rounds.png": earlier.PLOT,
     "results.json": earlier.FIGURES,
     "tables.md": earlier.TABLES,
 }

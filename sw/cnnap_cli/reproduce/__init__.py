@@ -6,7 +6,8 @@ from pathlib import Path
 from cnnap_cli.outputs import write_file
 from cnnap_cli.reproduce import plots
 from cnnap_cli.reproduce.demonstration import demonstrate
-from cnnap_cli.reproduce.experiments import against_noise, against_radius
+from cnnap_cli.reproduce.experiments import against_labels, against_noise, against_radius
+from cnnap_cli.reproduce.history import watch_rounds
 from cnnap_cli.reproduce.tables import tables
 
 TRIALS = 50
@@ -14,10 +15,14 @@ TRIALS = 50
 
 def run(folder: Path, trials: int = TRIALS) -> None:
     plots.confidence(folder / "confidence.png", *demonstrate())
-    noise, radius = against_noise(trials), against_radius(trials)
+    plots.rounds(folder / "rounds.png", watch_rounds())
+    noise = against_noise(trials)
+    radius = against_radius(trials)
+    labels = against_labels(trials)
     plots.noise(folder / "noise.png", noise)
     plots.radius(folder / "radius.png", radius)
-    figures = json.dumps({"trials": trials, "noise": noise, "radius": radius}, indent=1)
+    plots.labels(folder / "labels.png", labels)
+    figures = json.dumps({"trials": trials, "noise": noise, "radius": radius, "labels": labels}, indent=1)
     write_file(folder / "results.json", [figures.encode()])
     text = tables(noise)
     write_file(folder / "tables.md", [text.encode()])

@@ -1,6 +1,7 @@
-"""Recognition against noise, and against the size of the neighbourhood."""
+"""Recognition against noise, the size of the neighbourhood, and the number of labels superimposed."""
 
 import sys
+from dataclasses import replace
 
 import cnnap
 from cnnap_cli.reproduce.trials import Tally, examples, measure
@@ -14,7 +15,10 @@ DENSITIES = {
     "morphological": (0, 0.05, 0.1, 0.18, 0.26, 0.36, 0.6, 1),
 }
 SYSTEMS = {"paper ght": ("paper", "ght"), "paper lsn": ("paper", "lsn"), "default": ("document", "cascade")}
-RADII, RADIUS_NOISE = range(8), 0.05
+RADII = range(8)
+RADIUS_NOISES = {"5% morphological": ("morphological", 0.05), "12% random": ("random", 0.12)}
+"""The first is the paper's. The second is heavy enough for a small neighbourhood to be misled."""
+LABELS = 2, 4, 8, 12, 16, 20, 24, 28
 
 
 def against_noise(trials: int) -> dict[str, dict[str, Curve]]:
@@ -24,13 +28,35 @@ def against_noise(trials: int) -> dict[str, dict[str, Curve]]:
     for kind, densities in DENSITIES.items():
         print(f"Adding {kind} noise...", file=sys.stderr)
         curves[kind] = {
-            system: {density: measure(models[preset], method, kind, density, trials) for density in densities}
+            system: {density: measure(models[preset], method, trials, kind, density) for density in densities}
             for system, (preset, method) in SYSTEMS.items()
         }
     return curves
 
 
-def against_radius(trials: int) -> Curve:
+def against_radius(trials: int) -> dict[str, Curve]:
     print("Varying the radius...", file=sys.stderr)
-    models = {radius: cnnap.train(examples(), preset="paper", radius=radius) for radius in RADII}
-    return {radius: measure(model, "lsn", "morphological", RADIUS_NOISE, trials) for radius, model in models.items()}
+    curves: dict[str, Curve] = {name: {} for name in RADIUS_NOISES}
+    for radius in RADII:
+        model = cnnap.train(examples(), preset="paper", radius=radius)
+        for name, noise in RADIUS_NOISES.items():
+            curves[name][radius] = measure(model, "lsn", trials, *noise)
+    return curves
+
+
+def _in_one_bank(labels: int) -> cnnap.Model:
+    """The preset would start a second bank after 16."""
+    model = cnnap.train(examples(labels), preset="paper")
+    every_code = replace(model.recipe.proposing, sharing=model.config.votes.planes - 1)
+    return cnnap.Model(model.vocabulary, replace(model.recipe, proposing=every_code), model.marks)
+
+
+def against_labels(trials: int) -> dict[str, Curve]:
+    """The votes, on pages without clutter and with it."""
+    print("Superimposing labels...", file=sys.stderr)
+    curves: dict[str, Curve] = {"clean": {}, "cluttered": {}}
+    for labels in LABELS:
+        model = _in_one_bank(labels)
+        curves["clean"][labels] = measure(model, "ght", trials, clutter=0)
+        curves["cluttered"][labels] = measure(model, "ght", trials)
+    return curves

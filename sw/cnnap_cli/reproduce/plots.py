@@ -4,8 +4,9 @@ from pathlib import Path
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
-from matplotlib.patches import Rectangle
+from matplotlib.patches import Patch, Rectangle
 from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 
@@ -14,9 +15,11 @@ from cnnap.files import replacing
 from cnnap.search.confidence import FULL_CONFIDENCE
 from cnnap.synthetic.pen import Ink
 from cnnap_cli.earlier import PLOT_SOFTWARE
-from cnnap_cli.reproduce.experiments import RADIUS_NOISE, Curve
+from cnnap_cli.reproduce.experiments import Curve
+from cnnap_cli.reproduce.history import History
 
 _DPI = 90
+_FIRST_ROUNDS = 3
 _NOISE_TITLES = {
     "random": "Pixels turned black",
     "blanking": "Lines blanked",
@@ -55,12 +58,47 @@ def noise(path: Path, results: dict[str, dict[str, Curve]]) -> None:
     _save(figure, path)
 
 
-def radius(path: Path, curve: Curve) -> None:
+def _against(path: Path, curves: dict[str, Curve], title: str, axis: str) -> None:
     figure = Figure((5.5, 4.5), layout="constrained")
     rates, errors = figure.subplots(2, sharex=True, height_ratios=(2, 1))
-    _draw(rates, errors, curve, "paper lsn")
-    rates.set_title(f"paper lsn, at {RADIUS_NOISE:.0%} morphological noise")
-    errors.set_xlabel("radius of the neighbourhood")
+    for name, curve in curves.items():
+        _draw(rates, errors, curve, name)
+    rates.set_title(title)
+    rates.legend()
+    errors.set_xlabel(axis)
+    errors.set_xticks(sorted({point for curve in curves.values() for point in curve}))
+    _save(figure, path)
+
+
+def radius(path: Path, curves: dict[str, Curve]) -> None:
+    _against(path, curves, "paper lsn", "radius of the neighbourhood")
+
+
+def labels(path: Path, curves: dict[str, Curve]) -> None:
+    _against(path, curves, "paper ght", "labels superimposed in 8 planes")
+
+
+def rounds(path: Path, history: History) -> None:
+    """The first rounds, and the last."""
+    last = len(history.owners) - 1
+    shown = sorted({*range(min(_FIRST_ROUNDS + 1, last)), last})
+    figure = Figure((12, 6.2), layout="constrained")
+    page, *panels = figure.subplots(2, (_FIRST_ROUNDS + 3) // 2).ravel()
+    page.imshow(history.ink, cmap="gray_r")
+    page.set_title("The page")
+    colours = ListedColormap([f"C{number}" for number in range(len(history.labels))])
+    for panel, number in zip(panels, shown, strict=False):
+        owners = history.owners[number]
+        panel.imshow(history.inked, cmap="gray_r", vmin=0, vmax=7)
+        panel.imshow(np.ma.masked_less(owners, 0), cmap=colours, vmin=-0.5, vmax=colours.N - 0.5)
+        stage = f"Round {number}" if number else "Start"
+        panel.set_title(f"{stage}{', stable' * (number == last)}: {np.count_nonzero(owners >= 0)} labels")
+    for axes in (page, *panels):
+        axes.set(xticks=[], yticks=[])
+    for unused in panels[len(shown) :]:
+        unused.set_axis_off()
+    keys = [Patch(color=colours(number), label=label) for number, label in enumerate(history.labels)]
+    figure.legend(handles=keys, loc="outside lower center", ncols=len(keys))
     _save(figure, path)
 
 

@@ -36,4 +36,13 @@ def tables(noise: dict[str, dict[str, Curve]]) -> str:
         ["recognised", "", "", *(f"{outcome.recognised:.0%}" for outcome in clean)],
         ["false positives an image", *_PUBLISHED_FALSE_POSITIVES, *(f"{one.false_positives:.2f}" for one in clean)],
     ]
-    return _table("Noise at which recognition falls to 20%", decays) + "\n" + _table("With no noise added", rates)
+    false = [
+        [kind, "", "", *(f"{max(one.false_positives for one in curve.values()):.2f}" for curve in curves.values())]
+        for kind, curves in noise.items()
+    ]
+    subjects = {
+        "Noise at which recognition falls to 20%": decays,
+        "With no noise added": rates,
+        "Most false positives an image, at any density": false,
+    }
+    return "\n".join(_table(subject, rows) for subject, rows in subjects.items())

@@ -16,8 +16,12 @@ from cnnap.synthetic.noise import NOISES, surviving_lines
 from cnnap.synthetic.pen import Ink, scanned
 
 WIDTH, HEIGHT = 520, 380
+CLUTTER = 6
+"""Marks on each page that no model knows."""
+
 _LONGEST_SIDES = 140, 120, 100  # the 1995 grid spans 147 pixels
 _FIRST_LETTER = 1000  # clear of the ordinary pages that training sees
+_FIRST_STRANGER = 1000  # clear of the examples
 _PAPER_MARGIN = 4
 
 Placed = tuple[str, tuple[int, int, int, int]]
@@ -30,27 +34,36 @@ class Tally(NamedTuple):
     """For each image."""
 
 
+def _mark(seed: int) -> Ink:
+    mark = draw_mark(seed)
+    scale = _LONGEST_SIDES[seed % len(_LONGEST_SIDES)] / max(mark.shape)
+    reduced = np.asarray(cv2.resize(mark, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), np.uint8)
+    return scanned(np.pad(reduced, _PAPER_MARGIN), np.random.default_rng(seed))
+
+
 @cache
 def examples(count: int = 3) -> dict[str, Page]:
-    pages = {}
-    for seed in range(count):
-        mark = draw_mark(seed)
-        scale = _LONGEST_SIDES[seed % len(_LONGEST_SIDES)] / max(mark.shape)
-        reduced = np.asarray(cv2.resize(mark, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA), np.uint8)
-        pages[f"mark {seed + 1}"] = Page(scanned(np.pad(reduced, _PAPER_MARGIN), np.random.default_rng(seed)))
-    return pages
+    return {f"mark {seed + 1}": Page(_mark(seed)) for seed in range(count)}
 
 
 @cache
-def _clean(trial: int) -> tuple[Ink, list[Placed]]:
-    """Part of a letter, with two of the marks on it: one in each half, a little bolder or lighter than its example."""
-    rng = np.random.default_rng(trial)
-    page, placed = (
-        draw_letter(_FIRST_LETTER + trial, 2 * WIDTH, 2 * HEIGHT, top=0)[:HEIGHT, 100 : 100 + WIDTH].copy(),
-        [],
-    )
-    for half, label in enumerate(rng.choice(list(examples()), 2, replace=False).tolist()):
-        mark = scanned(examples()[label].ink, rng)
+def _background(trial: int, clutter: int) -> Ink:
+    """Part of a letter, strewn with marks of the same kind and size as the examples."""
+    page = draw_letter(_FIRST_LETTER + trial, 2 * WIDTH, 2 * HEIGHT, top=0)[:HEIGHT, 100 : 100 + WIDTH].copy()
+    rng = np.random.default_rng([trial, 2])
+    for number in range(clutter):
+        stranger = _mark(_FIRST_STRANGER + trial * clutter + number)
+        x, y = rng.integers(np.subtract((WIDTH, HEIGHT), stranger.shape[::-1]))
+        paste(page, stranger, x, y)
+    return page
+
+
+@cache
+def draw_trial(trial: int, labels: int = 3, clutter: int = CLUTTER) -> tuple[Ink, list[Placed]]:
+    """Two of the marks on a background: one in each half, a little bolder or lighter than its example."""
+    rng, page, placed = np.random.default_rng(trial), _background(trial, clutter).copy(), []
+    for half, label in enumerate(rng.choice(list(examples(labels)), 2, replace=labels < 2).tolist()):
+        mark = scanned(examples(labels)[label].ink, rng)
         height, width = mark.shape
         x, y = half * WIDTH // 2 + int(rng.integers(WIDTH // 2 - width)), int(rng.integers(HEIGHT - height))
         page[y : y + height, x : x + width] = 0
@@ -59,9 +72,9 @@ def _clean(trial: int) -> tuple[Ink, list[Placed]]:
     return page, placed
 
 
-def _noisy(kind: str, density: float, trials: int) -> Iterator[tuple[Ink, list[Placed]]]:
+def _noisy(kind: str, density: float, trials: int, labels: int, clutter: int) -> Iterator[tuple[Ink, list[Placed]]]:
     for trial in range(trials):
-        page, placed = _clean(trial)
+        page, placed = draw_trial(trial, labels, clutter)
         if kind == "dropout":
             rows = np.r_[0, surviving_lines(HEIGHT, density, np.random.default_rng([trial, 1])).cumsum()].tolist()
             placed = [
@@ -70,10 +83,12 @@ def _noisy(kind: str, density: float, trials: int) -> Iterator[tuple[Ink, list[P
         yield NOISES[kind](page, density, np.random.default_rng([trial, 1])), placed
 
 
-def measure(model: Model, method: str, kind: str, density: float, trials: int) -> Tally:
+def measure(
+    model: Model, method: str, trials: int, kind: str = "random", density: float = 0, clutter: int = CLUTTER
+) -> Tally:
     """At the method's default threshold."""
     wanted = right = reported = 0
-    for page, placed in _noisy(kind, density, trials):
+    for page, placed in _noisy(kind, density, trials, len(model.labels), clutter):
         found = model.find(Page(page), method=method)
         right += sum(
             any(one.label == label and overlap(one.box, box) >= MIN_OVERLAP for one in found) for label, box in placed
