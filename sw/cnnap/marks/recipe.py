@@ -138,7 +138,7 @@ class Patience:
     """...of the banks, ..."""
     turning: float = 2
     """...and turned poses vote this much less precisely."""
-    share: float = 0.12
+    share: float = 0.2
     """How much of that one mark may use up, where there are many."""
     own_failures: int = 8
     """Proposals of one mark in a row, however strong. A mark of straight lines has peaks all along a wall."""
