@@ -1,5 +1,7 @@
 """What cnnap raises. A message is one line that names the cause."""
 
+import errno
+
 
 class CnnapError(Exception):
     """Any failure that is not a bug in cnnap."""
@@ -27,3 +29,10 @@ class DeviceWarning(UserWarning):
 
 class TrainingWarning(UserWarning):
     """Training succeeded, but something was assumed or is likely to disappoint."""
+
+
+def is_lack_of_memory(error: Exception) -> bool:
+    """OpenCV has one exception for everything, and keeps the latest one's code on the class, so its text must tell."""
+    if type(error).__module__ == "cv2":
+        return any(sign in str(error) for sign in ("Insufficient memory", "bad_alloc"))
+    return isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM

@@ -47,6 +47,8 @@ def test_tutorial(run, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path_factory.mktemp("empty"))
     printed = follow("tutorial.md", run)
     assert re.findall(r"scans/(\w+).tif +1 +(\w+)", printed[1]) == [("first", "acme"), ("third", "acme")]
+    shown = re.findall(r"^```text\n(.*?)^```", (DOCS / "tutorial.md").read_text(encoding="utf-8"), re.M | re.S)
+    assert len(shown) == 2 and set(shown) <= {output.replace("\r", "") for output in printed}
     assert re.findall(r"scans/(\w+).tif +1 +(\w+)", printed[-1]) == [("second", "globex")]
 
 

@@ -123,3 +123,10 @@ def test_senseless_search_options_are_refused(option, value):
 def test_senseless_training_options_are_refused(option, value):
     with pytest.raises(cnnap.InputError, match=option):
         cnnap.train({"a": Page(MARKS["mark20"])}, **{option: value})
+
+
+def test_a_search_that_runs_out_of_memory_names_the_page(monkeypatch):
+    trained = model()
+    monkeypatch.setattr("cnnap.search.sheet.resample", lambda *_: np.empty(1 << 60, np.uint8))
+    with pytest.raises(MemoryError, match=r"scan\.tif: page 7: there is not enough memory"):
+        trained.find(Page(np.zeros((50, 50), np.uint8), file="scan.tif", number=7))

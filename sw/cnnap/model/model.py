@@ -14,7 +14,7 @@ from PIL import Image
 from cnnap.devices.flight import in_flight
 from cnnap.devices.golden.cpu import CpuDevice
 from cnnap.devices.interface import Bank, Device, Vocabulary, using_device
-from cnnap.errors import InputError
+from cnnap.errors import InputError, is_lack_of_memory
 from cnnap.marks.mark import Mark
 from cnnap.marks.recipe import Recipe
 from cnnap.model.arguments import Sources, check_min_score, check_page, check_sizes, pages_of
@@ -121,13 +121,22 @@ class Model:
         with _using(device) as opened:
             size = batch if self.shares_loads(opened) else 1
             batches = iter(lambda: list(islice(pages, size)), [])
-            find = partial(self.search.find, device=opened, method=method, min_score=min_score, sizes=sizes)
+            find = partial(self._find_batch, device=opened, method=method, min_score=min_score, sizes=sizes)
             for found in in_flight(find, batches, opened.traits.in_flight, lambda some: sum(p.ink.size for p in some)):
                 yield from found
 
     def shares_loads(self, device: Device) -> bool:
         """Whether pages that are searched together on this device save loads of CMM 2."""
         return not device.traits.on_host and self.search.catalogue.loads > 1
+
+    def _find_batch(self, pages: Sequence[Page], **options: Any) -> list[list[Detection]]:
+        try:
+            return self.search.find(pages, **options)
+        except Exception as error:
+            if not is_lack_of_memory(error):
+                raise
+            names = ", ".join(f"{page.file or 'the image'}: page {page.number}" for page in pages)
+            raise MemoryError(f"{names}: there is not enough memory to search it") from error
 
     def confidence_maps(self, source: Source, *, device: Device | str | None = None) -> dict[str, NDArray[np.uint16]]:
         """For each label, how confident the votes are of it all over the source's first page, from 0 to 256.

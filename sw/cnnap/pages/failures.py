@@ -1,14 +1,12 @@
 """Tells a damaged file from a lack of memory, a broken installation or a bug."""
 
-import errno
 import re
 import struct
-import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from cnnap.errors import InputError
+from cnnap.errors import InputError, is_lack_of_memory
 
 DAMAGED = "the file is truncated or damaged"
 
@@ -42,15 +40,8 @@ def naming(file: str, page: int | None = None, *, only_page: bool = True) -> Ite
     except InputError as error:
         raise InputError(f"{name}: {error}") from error
     except Exception as error:
-        if _is_lack_of_memory(error):
+        if is_lack_of_memory(error):
             raise InputError(f"{place}: memory ran out while reading it") from error
         if isinstance(error, OSError) and error.strerror:
             raise InputError(f"{name}: {error.strerror}") from error
         raise
-
-
-def _is_lack_of_memory(error: Exception) -> bool:
-    cv2 = sys.modules.get("cv2")  # A fax is read without importing it.
-    if cv2 and isinstance(error, cv2.error):
-        return bool(error.code == cv2.Error.StsNoMem)
-    return isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM

@@ -11,6 +11,7 @@ import cv2
 
 from cnnap import Detection, InputError, Model, open_devices
 from cnnap.devices.flight import in_flight
+from cnnap.errors import is_lack_of_memory
 from cnnap.pages import Page, PageFile
 from cnnap.pages.resolution import Resolution
 from cnnap_cli import console
@@ -127,7 +128,7 @@ class Searcher:
         except InputError as error:
             return Outcome(task, str(error)), None
         except (MemoryError, cv2.error) as error:
-            if not _is_lack_of_memory(error):
+            if not is_lack_of_memory(error):
                 raise
             return Outcome(task, f"{task.name}: there is not enough memory to read it"), None
         return Outcome(task, assumed_dpi=page.dpi if page.dpi_assumed else None), page
@@ -149,7 +150,7 @@ class Searcher:
         except InputError as error:
             return str(error)
         except (MemoryError, cv2.error) as error:
-            if not _is_lack_of_memory(error):
+            if not is_lack_of_memory(error):
                 raise
             return "there is not enough memory to search it"
         return None
@@ -173,8 +174,3 @@ class Searcher:
 
 def _pixels(batch: _Batch) -> int:
     return sum(page.ink.size for _, page in batch if page)
-
-
-def _is_lack_of_memory(error: Exception) -> bool:
-    """OpenCV has one exception for everything, and keeps the latest one's code on the class, so the text must tell."""
-    return isinstance(error, MemoryError) or any(sign in str(error) for sign in ("Insufficient memory", "bad_alloc"))

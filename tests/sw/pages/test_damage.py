@@ -270,9 +270,7 @@ def test_a_missing_library_is_not_blamed_on_the_file(tmp_path, ink, monkeypatch)
 
 
 def opencv_out_of_memory():
-    error = cv2.error()
-    error.code = cv2.Error.StsNoMem
-    return error
+    return cv2.error("OpenCV(4.10.0) alloc.cpp:73: error: (-4:Insufficient memory) Failed to allocate 9 bytes")
 
 
 @pytest.mark.parametrize("error", [MemoryError(), OSError(errno.ENOMEM, "no room"), opencv_out_of_memory()])

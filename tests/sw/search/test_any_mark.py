@@ -260,3 +260,12 @@ def test_a_symmetric_mark_is_reported_the_plainest_way_round():
     page, _ = on_a_pipe([VALVES["ring"]] * 4)
     found = cnnap.train({"a": Page(VALVES["ring"])}, rotate=180, mirror=True).find(page)
     assert [(round(one.angle / 10), one.mirrored) for one in found] == [(0, False)] * 4
+
+
+@pytest.mark.parametrize("edge", [np.s_[:, 65:], np.s_[35:]], ids=["left", "top"])
+def test_a_part_beyond_the_pages_edge_costs_less_than_one_that_is_missing(edge):
+    page = np.pad(MARKS["mark20"], 10)
+    erased = np.zeros_like(page)
+    erased[edge] = page[edge]
+    [cut_off], [missing] = (model().find(Page(ink.copy()), min_score=0.3) for ink in (page[edge], erased))
+    assert cut_off.label == missing.label == "mark20" and cut_off.score > missing.score + 0.02
