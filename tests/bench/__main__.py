@@ -15,6 +15,7 @@ sys.path.append(str(Path(__file__).parents[1]))
 import accuracy  # noqa: E402
 import boards  # noqa: E402
 import features  # noqa: E402
+import lsn  # noqa: E402
 import scaling  # noqa: E402
 import speed  # noqa: E402
 from harness import Bench  # noqa: E402
@@ -44,6 +45,7 @@ SECTIONS = {
         accuracy.ccitt,
         accuracy.poses,
         accuracy.stages,
+        lsn.lsn,
     )
 }
 GROUPS = {module.__name__: module for module in (speed, boards, scaling, features, accuracy)}

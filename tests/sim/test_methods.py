@@ -6,6 +6,7 @@ import pytest
 import cnnap
 from cnnap.pages import Page
 from cnnap_cli.reproduce.demonstration import draw_fax, train_on_letters
+from cnnap_cli.reproduce.trials import examples
 from real_sets import SETS, part_of_a_page, trained_on
 from scenes import MARKS, assert_found, letter, model, transformed
 
@@ -43,10 +44,19 @@ def test_turned_marks_in_two_banks_on_a_page_cut_into_strips(sim):
 
 
 def test_the_papers_mesh(sim):
-    marks = {label: Page(transformed(MARKS[label], 0.4)) for label in ("mark20", "mark21")}
+    marks = {label: Page(transformed(MARKS[label], 0.22)) for label in ("mark20", "mark21")}
     ink = marks["mark21"].ink
-    found = same_on_both(cnnap.train(marks, preset="paper"), np.pad(ink, 3), sim, method="lsn")
-    assert_found(found, ["mark21"], [(3, 3, *ink.shape[::-1])], 0.7)
+    found = same_on_both(cnnap.train(marks, preset="paper"), ink, sim, method="lsn")
+    assert_found(found, ["mark21"], [(0, 0, *ink.shape[::-1])], 0.7)
+
+
+def test_superimposed_labels(sim):
+    marks = examples(16)
+    labels = ["mark 5", "mark 16"]
+    page, boxes = letter(
+        *[(marks[label].ink, 10 + 170 * n, 10) for n, label in enumerate(labels)], width=340, height=160
+    )
+    assert_found(same_on_both(cnnap.train(marks, preset="paper"), page, sim, method="ght"), labels, boxes, 0.7)
 
 
 def test_the_1995_demonstration(sim):

@@ -1,10 +1,11 @@
-"""Recognition against noise, the size of the neighbourhood, and the number of labels superimposed."""
+"""Recognition against noise, the threshold, the size of the neighbourhood, and the number of labels superimposed."""
 
 import sys
+import warnings
 from dataclasses import replace
 
 import cnnap
-from cnnap_cli.reproduce.trials import Tally, examples, measure
+from cnnap_cli.reproduce.trials import Tally, examples, measure, trained
 
 Curve = dict[float, Tally]
 
@@ -18,20 +19,28 @@ SYSTEMS = {"paper ght": ("paper", "ght"), "paper lsn": ("paper", "lsn"), "defaul
 RADII = range(8)
 RADIUS_NOISES = {"5% morphological": ("morphological", 0.05), "12% random": ("random", 0.12)}
 """The first is the paper's. The second is heavy enough for a small neighbourhood to be misled."""
+STRICTNESSES = 1, 0.5, 0.25
 LABELS = 2, 4, 8, 12, 16, 20, 24, 28
 
 
 def against_noise(trials: int) -> dict[str, dict[str, Curve]]:
     """By kind of noise, then by system."""
-    models = {preset: cnnap.train(examples(), preset=preset) for preset in ("paper", "document")}
     curves = {}
     for kind, densities in DENSITIES.items():
         print(f"Adding {kind} noise...", file=sys.stderr)
         curves[kind] = {
-            system: {density: measure(models[preset], method, trials, kind, density) for density in densities}
+            system: {density: measure(trained(preset), method, trials, kind, density) for density in densities}
             for system, (preset, method) in SYSTEMS.items()
         }
     return curves
+
+
+def against_threshold(trials: int) -> dict[str, Curve]:
+    """With no noise, at shares of each system's default threshold."""
+    return {
+        system: {share: measure(trained(preset), method, trials, strictness=share) for share in STRICTNESSES}
+        for system, (preset, method) in SYSTEMS.items()
+    }
 
 
 def against_radius(trials: int) -> dict[str, Curve]:
@@ -46,7 +55,8 @@ def against_radius(trials: int) -> dict[str, Curve]:
 
 def _in_one_bank(labels: int) -> cnnap.Model:
     """The preset would start a second bank after 16."""
-    model = cnnap.train(examples(labels), preset="paper")
+    with warnings.catch_warnings(action="ignore", category=cnnap.TrainingWarning):  # Lost labels are what is measured.
+        model = cnnap.train(examples(labels), preset="paper")
     every_code = replace(model.recipe.proposing, sharing=model.config.votes.planes - 1)
     return cnnap.Model(model.vocabulary, replace(model.recipe, proposing=every_code), model.marks)
 

@@ -19,7 +19,7 @@ from cnnap_cli.reproduce.experiments import Curve
 from cnnap_cli.reproduce.history import History
 
 _DPI = 90
-_FIRST_ROUNDS = 3
+_FIRST_ROUNDS = 2
 _NOISE_TITLES = {
     "random": "Pixels turned black",
     "blanking": "Lines blanked",
@@ -78,25 +78,21 @@ def labels(path: Path, curves: dict[str, Curve]) -> None:
     _against(path, curves, "paper ght", "labels superimposed in 8 planes")
 
 
-def rounds(path: Path, history: History) -> None:
-    """The first rounds, and the last."""
-    last = len(history.owners) - 1
-    shown = sorted({*range(min(_FIRST_ROUNDS + 1, last)), last})
-    figure = Figure((12, 6.2), layout="constrained")
-    page, *panels = figure.subplots(2, (_FIRST_ROUNDS + 3) // 2).ravel()
-    page.imshow(history.ink, cmap="gray_r")
-    page.set_title("The page")
-    colours = ListedColormap([f"C{number}" for number in range(len(history.labels))])
-    for panel, number in zip(panels, shown, strict=False):
-        owners = history.owners[number]
-        panel.imshow(history.inked, cmap="gray_r", vmin=0, vmax=7)
-        panel.imshow(np.ma.masked_less(owners, 0), cmap=colours, vmin=-0.5, vmax=colours.N - 0.5)
-        stage = f"Round {number}" if number else "Start"
-        panel.set_title(f"{stage}{', stable' * (number == last)}: {np.count_nonzero(owners >= 0)} labels")
-    for axes in (page, *panels):
-        axes.set(xticks=[], yticks=[])
-    for unused in panels[len(shown) :]:
-        unused.set_axis_off()
+def rounds(path: Path, histories: dict[str, History]) -> None:
+    """A row for each page: the start, the first rounds and the last."""
+    figure = Figure((13, 0.5 + 2.2 * len(histories)), layout="constrained")
+    grid = figure.subplots(len(histories), _FIRST_ROUNDS + 3, squeeze=False, subplot_kw={"xticks": [], "yticks": []})
+    for (page, *panels), (name, history) in zip(grid, histories.items(), strict=True):
+        page.imshow(history.ink, cmap="gray_r")
+        page.set_title(name)
+        colours = ListedColormap([f"C{number}" for number in range(len(history.labels))])
+        last = len(history.owners) - 1
+        for panel, number in zip(panels, np.minimum([*range(_FIRST_ROUNDS + 1), last], last), strict=True):
+            owners = history.owners[number]
+            panel.imshow(history.inked, cmap="gray_r", vmin=0, vmax=7)
+            panel.imshow(np.ma.masked_less(owners, 0), cmap=colours, vmin=-0.5, vmax=colours.N - 0.5)
+            stage = f"Round {number}" if number else "Start"
+            panel.set_title(f"{stage}{', stable' if number == last else ''}: {np.count_nonzero(owners >= 0)} labels")
     keys = [Patch(color=colours(number), label=label) for number, label in enumerate(history.labels)]
     figure.legend(handles=keys, loc="outside lower center", ncols=len(keys))
     _save(figure, path)

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from cnnap_cli.reproduce.experiments import SYSTEMS, Curve
+from cnnap_cli.reproduce.experiments import STRICTNESSES, SYSTEMS, Curve
 
 _FAILING = 0.2
 _PUBLISHED_DECAY = {
@@ -29,13 +29,16 @@ def _table(subject: str, rows: list[list[str]]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in [heading, ["---"] * len(heading), *rows])
 
 
-def tables(noise: dict[str, dict[str, Curve]]) -> str:
+def tables(noise: dict[str, dict[str, Curve]], threshold: dict[str, Curve]) -> str:
     decays = [[kind, *_PUBLISHED_DECAY[kind], *map(decay, curves.values())] for kind, curves in noise.items()]
     clean = [curve[0] for curve in noise["random"].values()]
     rates = [
         ["recognised", "", "", *(f"{outcome.recognised:.0%}" for outcome in clean)],
         ["false positives an image", *_PUBLISHED_FALSE_POSITIVES, *(f"{one.false_positives:.2f}" for one in clean)],
     ]
+    for share in STRICTNESSES[1:]:
+        lowered = (f"{curve[share].false_positives:.2f}" for curve in threshold.values())
+        rates.append([f"the same at {share:.0%} of the threshold", "", "", *lowered])
     false = [
         [kind, "", "", *(f"{max(one.false_positives for one in curve.values()):.2f}" for curve in curves.values())]
         for kind, curves in noise.items()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from cnnap import Model
+from cnnap import Model, train
 from cnnap.evaluation.scoring import MIN_OVERLAP, overlap
 from cnnap.pages import Page
 from cnnap.synthetic.letters import draw_letter, paste
@@ -44,6 +44,11 @@ def _mark(seed: int) -> Ink:
 @cache
 def examples(count: int = 3) -> dict[str, Page]:
     return {f"mark {seed + 1}": Page(_mark(seed)) for seed in range(count)}
+
+
+@cache
+def trained(preset: str) -> Model:
+    return train(examples(), preset=preset)
 
 
 @cache
@@ -84,12 +89,18 @@ def _noisy(kind: str, density: float, trials: int, labels: int, clutter: int) ->
 
 
 def measure(
-    model: Model, method: str, trials: int, kind: str = "random", density: float = 0, clutter: int = CLUTTER
+    model: Model,
+    method: str,
+    trials: int,
+    kind: str = "random",
+    density: float = 0,
+    clutter: int = CLUTTER,
+    strictness: float = 1,
 ) -> Tally:
-    """At the method's default threshold."""
+    """At the method's default threshold, times ``strictness``."""
     wanted = right = reported = 0
     for page, placed in _noisy(kind, density, trials, len(model.labels), clutter):
-        found = model.find(Page(page), method=method)
+        found = model.find(Page(page), method=method, min_score=strictness * model.default_min_score(method))
         right += sum(
             any(one.label == label and overlap(one.box, box) >= MIN_OVERLAP for one in found) for label, box in placed
         )
