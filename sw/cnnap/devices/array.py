@@ -4,6 +4,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import pairwise
 from threading import Lock
 from typing import Any, TypeVar
@@ -57,7 +58,10 @@ def open_devices(names: Sequence[str], *, note: Callable[[str], None] = _warn, *
         for failure in failures:
             note(f"going on without {failure}")
         stack.pop_all()
-    return Array(members, note)
+    array = Array(members, note)
+    if failures:  # Or each worker process would seek the missing boards again.
+        array.traits = replace(array.traits, exclusive=True)
+    return array
 
 
 class Array(Device):

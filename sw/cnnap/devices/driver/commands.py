@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass
 from hashlib import blake2b
 from typing import NamedTuple, Self
 
@@ -37,8 +36,7 @@ class Load(NamedTuple):
         return cls(opcode, packed, register, int.from_bytes(digest) or 1)  # A cleared tag reads 0.
 
 
-@dataclass(frozen=True)
-class Pending:
+class Pending(NamedTuple):
     """A command that is on its way."""
 
     device: str

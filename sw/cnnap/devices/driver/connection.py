@@ -57,12 +57,15 @@ class Connection:
         """Each memory's tag, once the commands in flight are done."""
         self._untagged: dict[Register, Pending] = {}
         """The loads whose tags only the host knows yet."""
+        self._loading: list[Pending] = []
+        """Those not yet known to have succeeded."""
         self._unsure = False
 
     def make_ready(self) -> None:
         """Starts afresh after an interruption or a failure. It must not come between a load and what relies on it."""
-        refused = any(load.answer.done() and not load.succeeded for load in self._untagged.values())
-        if self._unsure or refused or (self._pipeline and self._pipeline.failed):
+        while self._loading and self._loading[0].answer.done():
+            self._unsure |= not self._loading.pop(0).succeeded
+        if self._unsure or (self._pipeline and self._pipeline.failed):
             self._survey()
 
     @property
@@ -84,14 +87,15 @@ class Connection:
 
     def post(self, opcode: Opcode, command: bytes, expect: int | None = None) -> Pending:
         """Sends a command, and on a link does not wait for its answer."""
-        loads = [load for load in self._untagged.values() if not load.succeeded]
         if register := COMMANDS[opcode].overwrites:
             self._held[register] = 0
             self._untagged.pop(register, None)
         answer = self._latest = self._submit(command)
-        if not COMMANDS[opcode].is_load:
-            answer.add_done_callback(self._count)
-        return Pending(self.name, opcode, answer, expect, () if COMMANDS[opcode].is_load else loads)
+        if COMMANDS[opcode].is_load:
+            self._loading.append(Pending(self.name, opcode, answer, expect))
+            return self._loading[-1]
+        answer.add_done_callback(self._count)
+        return Pending(self.name, opcode, answer, expect, tuple(self._loading))
 
     def run(
         self, opcode: Opcode, arguments: Sequence[int] = (), payload: BusWords = NO_WORDS, expect: int | None = None
@@ -143,9 +147,11 @@ class Connection:
     def _submit(self, command: bytes) -> Future[Answer]:
         if self._pipeline:
             return self._pipeline.submit(command)
-        self._unsure = True
-        data = self.transport.exchange(command)
-        self._unsure = False
+        try:
+            data = self.transport.exchange(command)
+        except BaseException:
+            self._unsure = True
+            raise
         answer: Future[Answer] = Future()
         answer.set_result(Answer(data, len(command) + len(data)))
         return answer

@@ -186,10 +186,9 @@ class Driver(Device):
         with self._lock:
             if self._closed:
                 raise DeviceError(f"{self._name} has been closed")
-            if config not in self._transports:
+            if (transport := self._transports.get(config)) is None:
                 at_hand = next(iter(self._transports.values()), None)
-                self._transports[config] = at_hand if at_hand and not config else self._connect(config)
-            transport = self._transports[config]
+                transport = self._transports[config] = at_hand if at_hand and not config else self._connect(config)
             if id(transport) not in self._connections:
                 self._connections[id(transport)] = Connection(transport, self._name)
             connection = self._connections[id(transport)]

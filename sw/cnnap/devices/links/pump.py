@@ -43,7 +43,7 @@ class Pump:
             [sys.executable, "-Pc", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             start_new_session=True,  # Ctrl-C is for the host, which then lets go of the board.
         )
         self._reader = Thread(target=self._read_replies, daemon=True)
