@@ -8,16 +8,16 @@ inbox, and the core stands still while the outbox is full.
 
 import heapq
 import pickle
-import select
 import socket
 import sys
 from bisect import bisect_right
 from collections import deque
 from itertools import count
 from pathlib import Path
-from time import perf_counter
+from struct import Struct
+from time import sleep, time
 
-from cnnap.devices.links.frames import COUNT_MASK, DOWN, UP, is_intact, sealed, unwrap
+from cnnap.devices.links.frames import COUNT_MASK, DOWN, UP, sealed, unwrap
 from cnnap.spec.link import (
     DATAGRAM_OVERHEAD,
     ETHERNET_BUFFERS,
@@ -31,6 +31,10 @@ from cnnap.spec.link import (
 )
 
 ROUND_TRIP = 0.2e-3
+
+# Linux notes when each datagram came, so that this process need not wake for it, and take time from the driver.
+SO_TIMESTAMPNS = 35
+TIMESPEC = Struct("ll")
 
 INBOX, OUTBOX = ETHERNET_BUFFERS.inbox * WORD_BYTES, ETHERNET_BUFFERS.outbox * WORD_BYTES
 REPORT_EVERY, UP_PAYLOAD = ETHERNET_BUFFERS.report_every * WORD_BYTES, ETHERNET_BUFFERS.up_payload * WORD_BYTES
@@ -144,22 +148,25 @@ def serve(recording, wire):
         board.sent += len(payload)
 
     while True:
-        while board.due and board.due[0][0] <= perf_counter():
+        while board.due and board.due[0][0] <= time():
             _, _, read, payload = heapq.heappop(board.due)
             board.reported = max(board.reported, read)
             send(STARTED, tag, payload)
-        if not select.select([wire], [], [], max(board.due[0][0] - perf_counter(), 0) if board.due else None)[0]:
+        try:
+            frame, [(_, _, stamp)], _, host = wire.recvmsg(2048, 64, socket.MSG_DONTWAIT if board.due else 0)
+        except BlockingIOError:
+            sleep(max(board.due[0][0] - time(), 0))
             continue
-        frame, host = wire.recvfrom(2048)
-        cable_free = max(cable_free, perf_counter()) + (len(frame) + DATAGRAM_OVERHEAD) / PHY_HZ
+        seconds, nanoseconds = TIMESPEC.unpack(stamp)
+        cable_free = max(cable_free, seconds + nanoseconds / 1e9) + (len(frame) + DATAGRAM_OVERHEAD) / PHY_HZ
         _, flags, _, position, received, its_tag, its_session = DOWN.unpack_from(frame)
         if its_session != session or flags & RESTART:
             if its_session == session:
                 session, board = its_tag, Board(recording, held)
             send(STARTED | NOTICE, its_tag)
             continue
-        if not is_intact(frame) or position != board.accepted // WORD_BYTES & COUNT_MASK:
-            sys.exit("the loopback interface lost or damaged a datagram")
+        if position != board.accepted // WORD_BYTES & COUNT_MASK:
+            sys.exit("the loopback interface lost a datagram")
         tag = its_tag
         received = unwrap(received, board.received // WORD_BYTES) * WORD_BYTES
         board.hear(cable_free + ROUND_TRIP, frame[DOWN.size : -WORD_BYTES], received)
@@ -172,6 +179,7 @@ def serve(recording, wire):
 if __name__ == "__main__":
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as loopback:
         loopback.bind(("127.0.0.1", 0))
+        loopback.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPNS, 1)
         recorded = Recording(sys.argv[1])
         print("udp:{}:{}".format(*loopback.getsockname()), flush=True)
         serve(recorded, loopback)

@@ -9,7 +9,7 @@ import pytest
 
 import cnnap
 from cnnap.devices.array import Array
-from cnnap.devices.flight import MOST_PIXELS, in_flight
+from cnnap.devices.flight import MOST_PIXELS, in_flight, waiting
 from cnnap.devices.golden.cpu import CpuDevice
 from cnnap.devices.interface import Traits
 from cnnap.errors import LinkError
@@ -77,15 +77,18 @@ def test_a_missing_board_is_left_out_with_a_warning_but_a_bad_name_is_refused():
             cnnap.open_devices(names)
 
 
-def test_work_overlaps_and_keeps_its_order():
-    together = threading.Barrier(3, timeout=30)
+def test_waits_overlap_while_work_takes_turns_and_keeps_its_order():
+    together, working = threading.Barrier(3, timeout=30), []
 
     def work(number):
-        together.wait()
-        time.sleep((2 - number % 3) / 200)
-        return number
+        with waiting():
+            together.wait()
+            time.sleep((2 - number % 3) / 200)
+        working.append(number)
+        time.sleep(0.002)
+        return working.pop(), len(working)
 
-    assert list(in_flight(work, range(12), threads=3)) == list(range(12))
+    assert list(in_flight(work, range(12), threads=3)) == [(number, 0) for number in range(12)]
 
 
 @pytest.mark.parametrize(("pixels", "most_ahead"), [(0, 12), (MOST_PIXELS // 2, 3)])

@@ -3,7 +3,7 @@
 import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from itertools import pairwise
 from threading import Lock
@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from cnnap.devices.flight import in_flight
+from cnnap.devices.flight import in_flight, waiting
 from cnnap.devices.interface import (
     Bank,
     Device,
@@ -143,7 +143,8 @@ class Array(Device):
                 member = min(self._calls, key=lambda each: self._calls[each] / each.traits.in_flight)
                 self._calls[member] = self._calls.pop(member) + 1
             try:
-                return call(member)
+                with waiting() if member.traits.on_host else nullcontext():
+                    return call(member)
             except LinkError as error:
                 self._leave_out(member, error)
             finally:

@@ -1,9 +1,14 @@
-"""Keeps several pieces of work in flight, so that the host and a board are busy at once."""
+"""Keeps several pieces of work in flight, so that the host and a board are busy at once.
+
+The threads take turns, and each keeps its turn until it must wait for a device. Left to Python's own lock, they would
+change places at every call of a kernel or of NumPy, hundreds of times a page, which costs more than it gains.
+"""
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
+from threading import Lock, local
 from typing import TypeVar
 
 _Item = TypeVar("_Item")
@@ -11,6 +16,34 @@ _Result = TypeVar("_Result")
 
 MOST_PIXELS = 160_000_000
 """Of the pages in flight."""
+
+
+class _Own(local):
+    turn: "Lock | None" = None
+
+
+_own = _Own()
+
+
+class waiting:
+    """Lets another thread of this flight work meanwhile. Any wait for one of them, or for a device, belongs in it."""
+
+    def __enter__(self) -> None:
+        self._turn, _own.turn = _own.turn, None
+        if self._turn:
+            self._turn.release()
+
+    def __exit__(self, *_: object) -> None:
+        if self._turn:
+            self._turn.acquire()
+        _own.turn = self._turn
+
+
+def wait_for(future: Future[_Result]) -> _Result:
+    if future.done():
+        return future.result()
+    with waiting():
+        return future.result()
 
 
 def in_flight(
@@ -25,17 +58,23 @@ def in_flight(
     items = chain(iter(first), items)
     del first
     flying: deque[tuple[Future[_Result], int]] = deque()
-    pool = ThreadPoolExecutor(threads)
+    pool, turn = ThreadPoolExecutor(threads), Lock()
+
+    def work_in_turn(item: _Item) -> _Result:
+        with turn:
+            _own.turn = turn
+            return work(item)
+
     try:
         for item in items:
-            flying.append((pool.submit(work, item), pixels(item)))
+            flying.append((pool.submit(work_in_turn, item), pixels(item)))
             # The spare items keep the threads busy while a slow one holds up the results.
             while flying and (
                 len(flying) >= 3 * threads or flying[0][0].done() or sum(size for _, size in flying) > MOST_PIXELS
             ):
-                yield flying.popleft()[0].result()
+                yield wait_for(flying.popleft()[0])
         while flying:
-            yield flying.popleft()[0].result()
+            yield wait_for(flying.popleft()[0])
     finally:
         # Whatever still waits for a device ends when that is closed.
         pool.shutdown(wait=False, cancel_futures=True)

@@ -9,6 +9,7 @@ import numpy as np
 
 from cnnap.devices.driver.packing import BUS_WORD, BusWords
 from cnnap.devices.driver.transport import Answer
+from cnnap.devices.flight import wait_for
 from cnnap.errors import DeviceError
 from cnnap.spec.commands import COMMANDS, STATUS_MEANINGS, Opcode, Status
 from cnnap.spec.registers import Register
@@ -54,7 +55,7 @@ class Pending(NamedTuple):
 
     def result(self) -> BusWords:
         """Waits for the answer, and gives it without its status."""
-        data = self.answer.result().data
+        data = wait_for(self.answer).data
         for load in self.loads:
             load.result()
         if not data or len(data) % BUS_WORD.itemsize:

@@ -7,6 +7,7 @@ from threading import Lock
 from cnnap.devices.driver.commands import Load, Pending, packet
 from cnnap.devices.driver.packing import NO_WORDS, BusWords
 from cnnap.devices.driver.transport import Answer, Pipeline, Transport
+from cnnap.devices.flight import waiting
 from cnnap.errors import DeviceError
 from cnnap.spec import registers
 from cnnap.spec.commands import BUS_BITS, COMMANDS, Opcode
@@ -148,7 +149,8 @@ class Connection:
         if self._pipeline:
             return self._pipeline.submit(command)
         try:
-            data = self.transport.exchange(command)
+            with waiting():
+                data = self.transport.exchange(command)
         except BaseException:
             self._unsure = True
             raise

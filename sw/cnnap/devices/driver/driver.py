@@ -22,6 +22,7 @@ from cnnap.devices.driver.recognition import (
     verify_command,
 )
 from cnnap.devices.driver.transport import Transport
+from cnnap.devices.flight import waiting
 from cnnap.devices.interface import (
     PEAK,
     Bank,
@@ -183,7 +184,10 @@ class Driver(Device):
 
     @contextmanager
     def _core(self, config: Config | None = None) -> Iterator[Connection]:
-        with self._lock:
+        if not self._lock.acquire(blocking=False):
+            with waiting():
+                self._lock.acquire()
+        try:
             if self._closed:
                 raise DeviceError(f"{self._name} has been closed")
             if (transport := self._transports.get(config)) is None:
@@ -196,3 +200,5 @@ class Driver(Device):
             if config:
                 connection.require(config)
             yield connection
+        finally:
+            self._lock.release()

@@ -1,6 +1,7 @@
 """A UDP socket as a wire. Each frame is one datagram."""
 
 import socket
+from select import select
 
 from cnnap.devices.links.frames import DOWN
 from cnnap.devices.links.wire import Patience, Wire
@@ -8,6 +9,7 @@ from cnnap.errors import DeviceError
 from cnnap.spec.link import DATAGRAM_OVERHEAD, LONGEST_DATAGRAM, WORD_BYTES
 
 _ANY_DATAGRAM = 1 << 16
+_MOST_AT_ONCE = 16
 
 
 class UdpWire(Wire):
@@ -21,7 +23,8 @@ class UdpWire(Wire):
         except (OSError, ValueError, TypeError) as error:
             raise DeviceError(f"{host!r} is not an IPv4 address, or a name that has one") from error
         self._socket = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
-        self._socket.settimeout(patience.probe)
+        self._socket.setblocking(False)
+        self._wait = patience.probe
         self._buffer = memoryview(bytearray(_ANY_DATAGRAM))
         try:
             self._socket.connect((address, port))
@@ -33,20 +36,24 @@ class UdpWire(Wire):
         try:
             for frame in frames:
                 self.bytes_sent += self._socket.send(frame) + DATAGRAM_OVERHEAD
-        except TimeoutError:
+        except BlockingIOError:
             pass  # The system's queue is full, and the rest are lost like any others.
         except OSError as error:
             raise self._failure(error) from error
 
     def receive(self) -> list[bytes]:
+        frames: list[bytes] = []
         try:
-            length = self._socket.recv_into(self._buffer)
-        except TimeoutError:
-            return []
+            # Taking all that have come lets one frame down acknowledge them together.
+            while len(frames) < _MOST_AT_ONCE and select([self._socket], [], [], 0 if frames else self._wait)[0]:
+                length = self._socket.recv_into(self._buffer)
+                self.bytes_received += length + DATAGRAM_OVERHEAD
+                frames.append(self._buffer[:length].tobytes())
+        except BlockingIOError:
+            pass  # The system dropped a damaged one at the last moment.
         except OSError as error:
             raise self._failure(error) from error
-        self.bytes_received += length + DATAGRAM_OVERHEAD
-        return [self._buffer[:length].tobytes()]
+        return frames
 
     def explain(self, finding: str) -> str:
         return (
