@@ -28,7 +28,7 @@ from emulation import OK, Faults, Relay, serving
 
 BOARD = BOARDS["ecpix5-85f"]
 PAGES = 20
-REPEATS = 25
+REPEATS = 50
 EVERYTHING = "--min-score", 0
 
 
@@ -179,11 +179,11 @@ def replay(bench):
     peer = shell(sys.executable, Path(__file__).with_name("peers.py"), "sift", bench.examples(), *sample)
     sift = float(re.search(r"([\d.]+) CPU ms/page", peer.errors)[1])
     with _started(sys.executable, Path(__file__).with_name("replay.py"), recording) as (_, device):
-        rounds = [[bench.find(model, pages, "--device", each) for each in ("cpu", device)] for _ in range(5)]
+        rounds = [[bench.find(model, pages, "--device", each) for each in ("cpu", device)] for _ in range(3)]
     assert len({done.output for pair in rounds for done in pair}) == 1, "the replay differs from cpu"
     cpu, paced = (median(done.ms_a_page for done in runs) for runs in zip(*rounds, strict=True))
     stats = rounds[0][1].stats
     show("peers.py sift", f"{sift:.1f} ms a page")
-    show("cpu, one job (median of 5)", f"{cpu:.2f} ms a page: {sift / cpu:.1f} times as fast")
-    show("paced replay (median of 5)", f"{paced:.2f} ms a page: {sift / paced:.1f} times as fast")
+    show("cpu, one job (median of 3)", f"{cpu:.2f} ms a page: {sift / cpu:.1f} times as fast")
+    show("paced replay (median of 3)", f"{paced:.2f} ms a page: {sift / paced:.1f} times as fast")
     show("", f"{1000 / paced:.0f} pages a second; {stats['link_bytes'] / stats['pages']:,.0f} bytes a page")

@@ -7,6 +7,7 @@ inbox, and the core stands still while the outbox is full.
 """
 
 import heapq
+import os
 import pickle
 import socket
 import sys
@@ -180,6 +181,7 @@ if __name__ == "__main__":
     with socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as loopback:
         loopback.bind(("127.0.0.1", 0))
         loopback.setsockopt(socket.SOL_SOCKET, SO_TIMESTAMPNS, 1)
+        os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})  # A board would disturb no core of the host.
         recorded = Recording(sys.argv[1])
         print("udp:{}:{}".format(*loopback.getsockname()), flush=True)
         serve(recorded, loopback)

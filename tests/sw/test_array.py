@@ -91,7 +91,7 @@ def test_waits_overlap_while_work_takes_turns_and_keeps_its_order():
     assert list(in_flight(work, range(12), threads=3)) == [(number, 0) for number in range(12)]
 
 
-@pytest.mark.parametrize(("pixels", "most_ahead"), [(0, 12), (MOST_PIXELS // 2, 3)])
+@pytest.mark.parametrize(("pixels", "most_ahead"), [(0, 8), (MOST_PIXELS // 2, 3)])
 def test_only_a_few_items_are_taken_ahead(pixels, most_ahead):
     items = count()
     results = in_flight(lambda number: time.sleep(0.05 * (number == 0)), items, 4, lambda _: pixels)

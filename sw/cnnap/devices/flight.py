@@ -70,7 +70,7 @@ def in_flight(
             flying.append((pool.submit(work_in_turn, item), pixels(item)))
             # The spare items keep the threads busy while a slow one holds up the results.
             while flying and (
-                len(flying) >= 3 * threads or flying[0][0].done() or sum(size for _, size in flying) > MOST_PIXELS
+                len(flying) >= 2 * threads or flying[0][0].done() or sum(size for _, size in flying) > MOST_PIXELS
             ):
                 yield wait_for(flying.popleft()[0])
         while flying:
