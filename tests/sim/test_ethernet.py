@@ -117,6 +117,21 @@ def test_a_second_host_is_told_that_the_board_is_in_use(emulator):
     assert_a_new_run_works(emulator)
 
 
+def test_a_device_that_is_dropped_lets_go_of_the_board(emulator):
+    for _ in range(2):
+        assert cnnap.open_device(emulator.device).describe()["device"] == emulator.device
+
+
+def test_a_forked_process_cannot_use_or_close_its_parents_link(emulator, monkeypatch):
+    with connect(emulator) as transport:
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "getpid", lambda: 0)
+            with pytest.raises(DeviceError, match="opened by another process"):
+                transport.exchange(ECHO)
+            transport.close()
+        assert_echoes(transport, [WORDS[:400]])
+
+
 def test_a_host_that_was_suspended_is_told_that_it_lost_the_board(emulator):
     with connect(emulator) as first:
         process = first._pump._process.pid

@@ -38,7 +38,7 @@ class Pump:
         self._name = name
         self.failure: str | None = None
         self._waiting: deque[Future[Answer]] = deque()
-        self._lock = Lock()
+        self._lock, self._owner = Lock(), os.getpid()
         self._process = subprocess.Popen(
             [sys.executable, "-Pc", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
@@ -57,6 +57,8 @@ class Pump:
             raise
 
     def submit(self, request: bytes) -> Future[Answer]:
+        if os.getpid() != self._owner:  # A fork shares the pipe, so its replies would go to the parent.
+            raise DeviceError(f"{self._name} was opened by another process; open it in the one that uses it")
         answer: Future[Answer] = Future()
         with self._lock:
             if self.failure:
@@ -73,6 +75,8 @@ class Pump:
 
     def close(self) -> None:
         assert self._process.stdin
+        if os.getpid() != self._owner:
+            return
         with self._lock:
             if not self.failure:
                 self.failure = f"{self._name} has been closed"

@@ -2,6 +2,7 @@
 
 import struct
 import time
+import weakref
 from concurrent.futures import Future
 
 from cnnap.devices.driver.driver import Driver
@@ -26,8 +27,12 @@ class LinkTransport(Pipeline):
     def __init__(self, name: str, open_wire: WireOpener, patience: Patience | None = None) -> None:
         self._name = name
         self._opening = name, open_wire, patience or Patience()
-        self._pump = Pump(*self._opening)
         self._retry_at = 0.0
+        self._open()
+
+    def _open(self) -> None:
+        self._pump = Pump(*self._opening)
+        weakref.finalize(self, self._pump.close)  # A device that is dropped unclosed must not hold the board.
 
     @property
     def failed(self) -> bool:
@@ -40,7 +45,7 @@ class LinkTransport(Pipeline):
             raise LinkError(self._pump.failure)
         self._pump.close()
         try:
-            self._pump = Pump(*self._opening)
+            self._open()
         except DeviceError:
             self._retry_at = time.monotonic() + _RETRY_SECONDS
             raise
