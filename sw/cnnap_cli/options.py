@@ -107,7 +107,7 @@ def add_search_options(parser: argparse.ArgumentParser) -> None:
         "--method",
         choices=METHODS,
         default="cascade",
-        help="ght: votes alone; lsn: the mesh on all the ink, slowly; cascade (default): the mesh around the peaks",
+        help="ght: votes alone; lsn: all marks compete for all the ink; cascade (default): votes, then checks",
     )
     parser.add_argument(
         "--min-score",

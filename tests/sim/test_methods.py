@@ -43,6 +43,7 @@ def test_turned_marks_in_two_banks_on_a_page_cut_into_strips(sim):
     assert_found(same_on_both(trained, page, sim, sizes=(0.5, 1)), ["a", "a"], boxes)
 
 
+@pytest.mark.filterwarnings("ignore::cnnap.TrainingWarning")  # The marks are tiny, to save cycles.
 def test_the_papers_mesh(sim):
     marks = {label: Page(transformed(MARKS[label], 0.22)) for label in ("mark20", "mark21")}
     ink = marks["mark21"].ink
