@@ -84,6 +84,8 @@ class Learning:
     """A decoy's fit after which the mark's weaker peaks on that page are not tried."""
     tile_length: float = 1.8
     """Widths of the grid along a long mark that one template answers for."""
+    tile_gap: float = 0.5
+    """A template moves along the mark if it would have less than this share of the ink that it could."""
     bleed: tuple[float, float] = (5.5, 3.5)
     """The blur before a view is inked, for each unit of inking: in the example's pixels, and at least in its crop's."""
     faintest: float = 0.4
@@ -142,6 +144,8 @@ class Patience:
     """How much of that one mark may use up, where there are many."""
     own_failures: int = 8
     """Proposals of one mark in a row, however strong. A mark of straight lines has peaks all along a wall."""
+    strong_failures: int = 32
+    """Strong proposals that a few marks share, if that gives each more."""
     earned: int = 2
     """Further failures that a mark is allowed for each copy found after its first. Symbols come in crowds."""
     challenges: int = 2

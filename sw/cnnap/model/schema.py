@@ -71,7 +71,7 @@ SCHEMA: dict[type, dict[str, Kind]] = {
         **_all(recipe.Sampling, "templates parts"),
         **_all(int, "views decoy_tries decoys"),
         **_all(float, "inking angle_step start_share keep_share least_chance least_line_decoy"),
-        **_all(float, "line decoy_allowance harmless tile_length faintest"),
+        **_all(float, "line decoy_allowance harmless tile_length tile_gap faintest"),
         "bleed": PAIR,
     },
     recipe.Scales: {**_all(recipe.Sizing, "templates parts stencil"), **_all(float, "turned_side snug_side thin_dpi")},
@@ -85,7 +85,7 @@ SCHEMA: dict[type, dict[str, Kind]] = {
     },
     recipe.Patience: {
         **_all(float, "strong weak_failures by_area by_banks turning share larger resembles near_miss settled"),
-        **_all(int, "own_failures earned challenges"),
+        **_all(int, "own_failures strong_failures earned challenges"),
     },
     recipe.Despeckling: _all(float, "least_bare softness paper most_density"),
     checking.Verifying: {

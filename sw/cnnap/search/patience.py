@@ -32,7 +32,9 @@ class Walk:
         self._proposals = proposals
         self._threshold = recipe.min_mesh_score
         self._weak_allowed = weak_allowed
-        self._weak_share = math.ceil(weak_allowed * max(settings.share, 2 / len(proposals.marks)))
+        marks = len(proposals.marks)
+        self._weak_share = min(settings.own_failures, math.ceil(weak_allowed * max(settings.share, 2 / marks)))
+        self._strong_share = max(min(settings.own_failures, weak_allowed), settings.strong_failures // marks)
         self._found = Claims(recipe.suppressing.overlap)
         self._weak_failures = 0
         self._failures = Counter[Mark]()
@@ -66,7 +68,7 @@ class Walk:
 
     def _gives_up_on(self, mark: Mark, weak: bool) -> bool:
         spent = weak and self._weak_failures >= self._weak_allowed
-        allowed = 0 if spent else min(self._settings.own_failures, self._weak_share if weak else self._weak_allowed)
+        allowed = 0 if spent else self._weak_share if weak else self._strong_share
         if self._failures[mark] < allowed + self._settings.earned * max(self._copies[mark] - 1, 0):
             return False
         self._proposals.close(mark, self._settings.strong if weak else math.inf)

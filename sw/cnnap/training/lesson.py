@@ -58,7 +58,8 @@ class _Lesson:
             voting = replace(voting, skew=max(voting.skew, min(variety.rotate, learning.angle_step / 2)))
         if self._example.negative:  # Ordinary pages are dark on light, so only such templates show its chance level.
             variety = replace(variety, invert=True)
-        templates = learn_templates(teacher, learning, shape, self._views(voting, scales.templates), variety)
+        views = self._views(voting, scales.templates)
+        templates = learn_templates(teacher, learning, self._example.ink, shape, views, variety)
         fits = largest_scale(self._config.mesh, shape)
         fine = learn_parts(teacher, learning, shape, self._views(learning.parts, min(scales.parts, fits)))
         return Mark(self._example, shape, templates, fine, scales.stencil)

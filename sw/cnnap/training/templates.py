@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from cnnap.geometry import MIRROR, Floats, affine, angle_of, is_mirrored, turn
 from cnnap.marks.mark import Templates, Variety
@@ -38,18 +39,28 @@ def of_polarities(templates: Templates, polarities: tuple[bool, ...]) -> Templat
     return Templates(*(getattr(templates, field.name)[kept] for field in fields(templates)))
 
 
-def _pivots(shape: Shape, length: float) -> list[Floats]:
-    """The middles of the tiles, spread along the mark."""
-    middle, size = shape.extent(shape.tilt)
-    count = math.ceil(size[0] / length)
-    return [middle + turn(-shape.tilt) @ [size[0] * ((n + 0.5) / count - 0.5), 0] for n in range(count)]
+def _pivots(learning: Learning, ink: NDArray[np.uint8], shape: Shape, width: float) -> list[Floats]:
+    """The middles of tiles of that width, spread along the mark. One that would lie in a gap moves to the ink."""
+    middle, (length, _) = shape.extent(shape.tilt)
+    axis = turn(shape.tilt)[0]
+    count = math.ceil(length / (learning.tile_length * width))
+    along = (np.argwhere(ink > ink.max() // 3)[:, ::-1] - np.array(ink.shape[::-1]) / 2 - middle) @ axis
+    leeway = max(length / count - width, 0) / 2
+    pivots = []
+    for n in range(count):
+        places = length * ((n + 0.5) / count - 0.5) + leeway * np.array([0, -0.5, 0.5, -1, 1])
+        inks = np.array([np.count_nonzero(abs(along - place) < width / 2) for place in places])
+        pivots.append(middle + axis * places[0 if inks[0] >= learning.tile_gap * inks.max() else inks.argmax()])
+    return pivots
 
 
-def learn_templates(teacher: Teacher, learning: Learning, shape: Shape, views: Views, variety: Variety) -> Templates:
+def learn_templates(
+    teacher: Teacher, learning: Learning, ink: NDArray[np.uint8], shape: Shape, views: Views, variety: Variety
+) -> Templates:
     """The templates, with their chance levels still to be measured."""
     pitch = teacher.config.words.pitch
     grid = np.array([teacher.config.votes.columns, teacher.config.votes.rows])
-    pivots = _pivots(shape, learning.tile_length * grid[0] * pitch / views.scale)
+    pivots = _pivots(learning, ink, shape, grid[0] * pitch / views.scale)
     polarities = [False, True] if variety.invert else [False]
     accepts, poses, inverted, expected = [], [], [], []
     for light, orientation, pivot in product(polarities, _orientations(learning, variety), pivots):
