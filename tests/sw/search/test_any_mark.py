@@ -271,12 +271,14 @@ def test_a_part_beyond_the_pages_edge_costs_less_than_one_that_is_missing(edge):
     assert cut_off.label == missing.label == "mark20" and cut_off.score > missing.score + 0.02
 
 
-def test_a_long_mark_whose_middle_is_empty():
-    mark = np.zeros((40, 200), np.uint8)
-    paste(mark, draw_symbol(8, 36), 0, 0)
-    paste(mark, draw_symbol(19, 36), 160, 0)
+def test_a_long_mark_whose_middle_is_empty_votes_with_an_end():
+    mark = np.zeros((48, 228), np.uint8)
+    paste(mark, draw_symbol(8, 40), 0, 0)
+    paste(mark, draw_symbol(19, 40), 180, 0)
     left, top, *size = cv2.boundingRect(mark)
     page = text_page(3)
     page[280:380] = 0
     paste(page, mark, 300, 310)
-    assert_found(cnnap.train({"ends": Page(mark)}).find(Page(page)), ["ends"], [(300 + left, 310 + top, *size)])
+    trained = cnnap.train({"ends": Page(mark)})
+    assert trained.marks[0].templates.expected.min() > 15
+    assert_found(trained.find(Page(page)), ["ends"], [(300 + left, 310 + top, *size)])
