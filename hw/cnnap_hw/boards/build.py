@@ -127,7 +127,8 @@ def _plan(board: Board, platform: Any) -> Any:
     family = family_of(platform)
     # Timing is judged later, where the report can name the path.
     routing_options = f"--report report.json --timing-allow-fail {family.routing_options}"
-    scripts = SYNTHESIS if board.ethernet else {}
+    scripts = dict(SYNTHESIS) if board.ethernet else {}
+    scripts["script_after_read"] = f"{family.synthesis_setup}\n{scripts.get('script_after_read', '')}"
     try:
         return platform.prepare(
             Top(board), synth_opts=family.synthesis_options, nextpnr_opts=routing_options, **scripts

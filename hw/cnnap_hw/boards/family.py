@@ -19,6 +19,8 @@ class Family:
     suffix: str
     """Of a bitstream."""
     synthesis_options: str = ""
+    synthesis_setup: str = ""
+    """Yosys commands that come before synthesis."""
     routing_options: str = ""
 
 
@@ -30,6 +32,9 @@ ECP5_FAMILY = Family(
     ".bit",
     # Wide LUTs spend area to save delays that are small beside the wires'.
     synthesis_options="-nowidelut",
+    # ABC would let every path grow as deep as the deepest, to save a few LUTs. This keeps each within 15% of its own
+    # least delay (-t, -R), with a nanosecond for a wire (-W).
+    synthesis_setup='scratchpad -set abc9.script "+&sweep;&dc2;&dch,-f;&if,-W,1000,-t,-R,15;&mfs"',
     # The default placer needs more wire, and the default router takes several times as long.
     routing_options="--placer static --router router2 --router2-tmg-ripup",
 )

@@ -38,8 +38,10 @@ class Top(Elaboratable):
         unready = ~locked | reset_pressed(m, platform, board)
         m.submodules.synchroniser = ResetSynchronizer(unready, domain="startup")
         waited = Signal(range(RESET_CYCLES + 1))
-        resetting = Signal(init=1)
-        m.d.startup += [waited.eq(waited + (waited != RESET_CYCLES)), resetting.eq(waited != RESET_CYCLES)]
+        # The last register has no reset of its own to hold it near the pins, so it can lie in the middle of its loads.
+        waiting, resetting = Signal(init=1), Signal(init=1, reset_less=True)
+        m.d.startup += [waited.eq(waited + (waited != RESET_CYCLES)), waiting.eq(waited != RESET_CYCLES)]
+        m.d.startup += resetting.eq(waiting)
         m.d.comb += [startup.clk.eq(sync.clk), sync.rst.eq(resetting)]
 
         uart = request_serial(platform, board)
