@@ -22,7 +22,7 @@ def chunk_layout(config: Config) -> data.StructLayout:
 
 def visits_layout(config: Config) -> data.StructLayout:
     """A chunk's positions that are to be visited. In the ``last`` of a row, the highest is the marker."""
-    return placed(config, inked=CHUNK, visits=CHUNK)
+    return placed(config, inked=CHUNK, visits=CHUNK, outer=CHUNK)
 
 
 class Chunker(wiring.Component):
@@ -128,6 +128,7 @@ class Visitor(wiring.Component):
             place.first.eq(chunk.place.first & visits[0]),
             place.last.eq(chunk.place.last & ~more),
             place.end.eq(chunk.place.end),
+            place.outer.eq((chunk.outer & visits & ~later).any()),
         ]
         pipe = Pipeline(m, self.reserve)
         where, inked = pipe.stage(place, (chunk.inked & visits & ~later).any())

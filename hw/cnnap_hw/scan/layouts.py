@@ -75,8 +75,11 @@ def spot_layout(config: Config) -> data.StructLayout:
 
 
 def place_layout(config: Config) -> data.StructLayout:
-    """The spot of a visit. ``top`` marks the whole first row of a level, and ``first`` the item whose ``x`` is 0."""
-    return data.StructLayout({**spot_layout(config).members, "top": 1, "first": 1})
+    """The spot of a visit. ``top`` marks the whole first row of a level, and ``first`` the item whose ``x`` is 0.
+
+    An ``outer`` visit is too far from ink to get a vote.
+    """
+    return data.StructLayout({**spot_layout(config).members, "top": 1, "first": 1, "outer": 1})
 
 
 def spotted(config: Config, item: ShapeLike) -> data.StructLayout:

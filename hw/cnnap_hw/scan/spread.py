@@ -10,6 +10,7 @@ from amaranth.lib.wiring import In, Out
 from cnnap.spec.config import Config
 from cnnap_hw.bus.buffer import SkidBuffer
 from cnnap_hw.cmm.sums import subtract
+from cnnap_hw.cmm.threshold import at_least
 from cnnap_hw.pipeline import Pipeline, flow, wire
 from cnnap_hw.queue import Queue
 from cnnap_hw.scan.chunks import CHUNK, Chunker, Visitor, visits_layout
@@ -28,15 +29,25 @@ class Spreader(wiring.Component):
 
     ``lengths`` is the longest row of each level. Its queues hold ``items`` items and ``chunks`` chunks of visits.
     It starts a visit only while there is ``room``, and pulses ``reserve``; ``held`` is set while its queues are full.
+    Unless it is ``dense``, visits are ``outer`` if they lie beyond ``core``, a smaller ``down`` and ``right``.
 
     One visit a cycle, and an idle cycle after each marker. It takes a cycle for each inked item and each chunk.
     """
 
     def __init__(
-        self, config: Config, item: ShapeLike, lengths: Sequence[int], *, down: int, right: int, items: int, chunks: int
+        self,
+        config: Config,
+        item: ShapeLike,
+        lengths: Sequence[int],
+        *,
+        down: int,
+        right: int,
+        items: int,
+        chunks: int,
+        core: tuple[int, int] | None = None,
     ) -> None:
         self._config, self._item = config, item
-        self._right = right
+        self._down, self._right, self._core = down, right, core
         self._ages = _Ages(config, down, [length // CHUNK + 1 for length in lengths])
         self._items, self._visits = Queue(item, items), Queue(visits_layout(config), chunks)
         super().__init__(
@@ -102,13 +113,11 @@ class Spreader(wiring.Component):
         chunk = pipe.carry(chunks.payload)
         pipe.skip(ages.latency)
 
-        recent = ages.o.payload.inked
-        for word in ages.o.payload.ages:
-            recent |= word
-        row = slide(m, pipe.valid, chunk().place.first, recent, self._right)
+        near = self._reached(m, pipe.valid, chunk().place.first, self._down, self._right)
+        inner = self._reached(m, pipe.valid, chunk().place.first, *self._core) if self._core else Const(_WHOLE)
         pipe.skip(1)
 
-        near = Cat(row[x : x + self._right + 1].any() for x in range(CHUNK))
+        outer = pipe.carry(Mux(self.dense, 0, ~inner))
         place = chunk().place
         wanted, marker = pipe.stage(Mux(self.dense | place.top, _WHOLE, near | place.first), _marker(chunk()))
         beyond = Cat(marker[:x].any() for x in range(CHUNK))
@@ -121,7 +130,15 @@ class Spreader(wiring.Component):
             queue.i.payload.place.eq(chunk().place),
             queue.i.payload.inked.eq(chunk().inked),
             queue.i.payload.visits.eq(visits),
+            queue.i.payload.outer.eq(outer()),
         ]
+
+    def _reached(self, m: Module, valid: Value, first: Value, down: int, right: int) -> Value:
+        """A stage later, marks the positions that have ink at most ``down`` rows above and ``right`` to their left."""
+        seen = self._ages.o.payload
+        recent = seen.inked | at_least(m, list(seen.ages), Const(self._down - down + 1))[:CHUNK]
+        row = slide(m, valid, first, recent, right)
+        return Cat(row[x : x + right + 1].any() for x in range(CHUNK))
 
 
 def _marker(chunk: data.View) -> Value:

@@ -26,9 +26,9 @@ class Voter(wiring.Component):
     Each row of the grid has a memory. A column of words reads them all, and gets its votes for every column of the
     grid at once. Those are added to running totals that move one grid column on with each cell.
 
-    A piece takes a cycle for each point of a word, and levels that are not ``wide`` get only the first piece. It works
-    only while there is ``room``, and announces each piece on ``coming``, with its ``last``. A marker takes two cycles,
-    and only that of the end comes out, as one piece.
+    A piece takes a cycle for each point of a word. Levels that are not ``wide`` get only the first piece, and so do
+    ``outer`` cells, where all totals are zero. It works only while there is ``room``, and announces each piece on
+    ``coming``, with its ``last``. A marker takes two cycles, and only that of the end comes out, as one piece.
     """
 
     def __init__(self, config: Config, units: Units) -> None:
@@ -110,7 +110,7 @@ class Voter(wiring.Component):
             buffer.i.valid.eq(self.i.valid),
             self.i.ready.eq(buffer.i.ready),
             offer.cell.eq(self.i.payload),
-            offer.narrow.eq(~self.wide.bit_select(place.level, 1)),
+            offer.narrow.eq(~self.wide.bit_select(place.level, 1) | place.outer),
             # With the row's first cell, a marker's cycles give the history its spacing.
             offer.last_step.eq(Mux(place.last, ROW_SPACING - 2, Mux(offer.narrow, points, self._pieces * points) - 1)),
         ]

@@ -52,6 +52,7 @@ class WordFinder(wiring.Component):
             right=config.votes.columns,
             items=WORDS_PER_CHUNK * depth,
             chunks=depth,
+            core=(config.votes.rows - 1, config.votes.columns - 1),
         )
         m.submodules.out = out = Queue(self.o.payload.shape(), 16)
         wiring.connect(m, wiring.flipped(self.load), recall.load)

@@ -100,11 +100,14 @@ def test_unpacker(config, mode, rng):
 
 @pytest.mark.parametrize(("down", "right"), [(1, 0), (2, 1), (5, 11)])
 def test_spreader_visits_what_ink_can_reach_and_no_more(down, right, rng):
-    dut = Spreader(GREY, 3, [24, 21, 8], down=down, right=right, items=16, chunks=4)
+    dut = Spreader(GREY, 3, [24, 21, 8], down=down, right=right, items=16, chunks=4, core=(down // 2, right // 2))
     levels = [rng.integers(8, size=(16, length)) * (rng.random((16, length)) < 0.03) for length in (24, 21, 1)]
     levels[0][12] = 5
     found = until_the_end(dut, rng, sparse([level.tolist() for level in levels]), holding((dut.room, 1)))
-    for rows, level in zip(filled_in(found, 3, lambda visit: visit.item, -1, "place"), levels, strict=True):
+    items = filled_in(found, 3, lambda visit: visit.item, -1, "place")
+    inner = filled_in(found, 3, lambda visit: not visit.place.outer, False, "place")
+    for rows, marks, level in zip(items, inner, levels, strict=True):
+        assert marks == oracles.behind(level, down // 2 + 1, right // 2 + 1).any((2, 3)).tolist()
         visited = oracles.behind(level, down + 1, right + 1).any((2, 3))
         visited[0] = visited[:, 0] = True
         assert rows == np.where(visited, level, -1).tolist()
