@@ -17,7 +17,7 @@ from cnnap.spec.adapters import Adapter
 from cnnap.spec.boards import Board, read_board
 from cnnap.spec.core import CoreConfig, MemoryConfig
 from cnnap.spec.settings import SettingsError
-from cnnap_hw.boards.congestion import CongestionError, is_congested
+from cnnap_hw.boards.congestion import CongestionError, LateError, is_congested, stays_late
 from cnnap_hw.boards.family import Family, family_of
 from cnnap_hw.boards.netlist import adapt_netlist
 from cnnap_hw.boards.phy import SYNTHESIS
@@ -150,10 +150,10 @@ def _build(board: Board, folder: Path, seeds: Sequence[int]) -> Summary:
     for stale in (bitstream, summary_file, work / f"top{family.suffix}", work / "top.svf"):
         stale.unlink(missing_ok=True)
 
-    def run(command: list[str]) -> None:
+    def run(command: list[str], patient: bool = True) -> None:
         tool, *arguments = command
         _say(board, f"running {tool}")
-        _run(board, tool, [*launchers[tool], *arguments], work)
+        _run(board, tool, [*launchers[tool], *arguments], work, patient)
 
     plan.extract(work)
     synthesise, route, pack, *further = json.loads(plan.files[f"{plan.script}.json"])["commands"]
@@ -162,7 +162,11 @@ def _build(board: Board, folder: Path, seeds: Sequence[int]) -> Summary:
     misses = []
     for seed in seeds:
         try:
-            run([*route, "--seed", str(seed)])
+            # Only a run that ends says which path is too slow, so the last seed is given its time.
+            run([*route, "--seed", str(seed)], patient=seed == seeds[-1])
+        except LateError:
+            _say(board, f"seed {seed} routes, but keeps missing timing")
+            continue
         except CongestionError:
             _say(board, f"seed {seed} is too congested to route")
             continue
@@ -196,7 +200,7 @@ def _missed_timing(misses: Sequence[Summary]) -> str:
     )
 
 
-def _run(board: Board, tool: str, command: list[str], work: Path) -> None:
+def _run(board: Board, tool: str, command: list[str], work: Path, patient: bool = True) -> None:
     log = work / "top.tim"
     if tool.startswith("nextpnr"):
         log.unlink(missing_ok=True)
@@ -214,6 +218,8 @@ def _run(board: Board, tool: str, command: list[str], work: Path) -> None:
                     raise BuildError(f"{tool} did not finish in {TOOL_SECONDS // 3600} hours; its log is in {work}")
                 if is_congested(routing_log()):
                     raise CongestionError
+                if not patient and stays_late(routing_log()):
+                    raise LateError
                 with suppress(subprocess.TimeoutExpired):
                     _, errors = process.communicate(timeout=WATCH_SECONDS)
         finally:

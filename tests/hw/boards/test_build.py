@@ -15,7 +15,7 @@ from cnnap.spec.presets import DOCUMENT, PAPER
 from cnnap_hw.boards import build as building
 from cnnap_hw.boards import top
 from cnnap_hw.boards.build import BuildError, _platform, build, program
-from cnnap_hw.boards.congestion import CongestionError, is_congested
+from cnnap_hw.boards.congestion import CongestionError, LateError, is_congested, stays_late
 from cnnap_hw.link.bridge import PINS
 from cnnap_hw.link.tokens import DATAGRAMS
 from cnnap_hw.yowasp import yowasp_command
@@ -64,7 +64,7 @@ def rig_timing(monkeypatch, fmax_by_seed):
     """Stands in for the tools. Returns the list to which each adds its name, or the placer its seed."""
     ran = []
 
-    def run(board, tool, command, work):
+    def run(board, tool, command, work, patient):
         if not tool.startswith("nextpnr"):
             ran.append(tool)
             if tool == "icepack":
@@ -74,6 +74,8 @@ def rig_timing(monkeypatch, fmax_by_seed):
         ran.append(int(command[command.index("--seed") + 1]))
         if fmax_by_seed[ran[-1]] is None:
             raise CongestionError
+        if fmax_by_seed[ran[-1]] < 10 and not patient:
+            raise LateError
         route = {"type": "routing", "delay": 1.0, "net": f"net{ran[-1]}", "to": {"cell": "end"}}
         report = {
             "fmax": {"clk": {"achieved": fmax_by_seed[ran[-1]]}},
@@ -101,6 +103,16 @@ def test_when_every_seed_misses_the_best_is_named(tmp_path, monkeypatch):
     with pytest.raises(BuildError, match=r"\(1, 2, 3, 4, 5\), at best 23 MHz.*seed 2, the critical path is net2"):
         build("icebreaker", tmp_path)
     assert products(tmp_path) == []
+
+
+def test_a_seed_that_keeps_missing_timing_is_cut_short_unless_it_is_the_last(tmp_path, monkeypatch):
+    passes = "Info: iter=9 wires=5 overused=0 overuse=0 tmgfail={} archfail=NA\n"
+    assert stays_late(passes.format(7) * 61)
+    assert not stays_late(passes.format(7) * 20)
+    assert not stays_late(passes.format(7) * 61 + passes.format(0))
+    rig_timing(monkeypatch, {1: 9, 2: 8})
+    with pytest.raises(BuildError, match=r"at best 8 MHz.*seed 2"):
+        build("icebreaker", tmp_path, tries=2)
 
 
 def test_a_seed_that_cannot_be_routed_is_passed_over(tmp_path, monkeypatch):
