@@ -50,7 +50,7 @@ class Refill:
 class PixelCheck:
     """The host's last check of what the mesh lets through."""
 
-    gate: float = 0.62
+    gate: float = 0.5
     """The mesh's score from which a proposal is checked, as a share of the fit that would pass."""
     unchecked: float = 0.5
     """The fit of a weaker one, as a share of the mesh's score."""
