@@ -9,6 +9,7 @@ from amaranth.lib.wiring import In, Out, connect, flipped
 
 from cnnap.spec.commands import BUS_BITS
 from cnnap.spec.link import ETHERNET_BUFFERS, SERIAL_BUFFERS
+from cnnap_hw.bus.buffer import SkidBuffer
 from cnnap_hw.link.expander import Expander
 from cnnap_hw.link.framing import Deframer, Framer
 from cnnap_hw.link.inbox import Inbox
@@ -63,7 +64,10 @@ class Bridge(wiring.Component):
             m.submodules.queue = queue = restartable(Queue(BUS_BITS, buffers.expanded))
             m.d.comb += [expander.o.ready.eq(queue.room), queue.reserve.eq(expander.o.valid & queue.room)]
             m.d.comb += [queue.i.valid.eq(queue.reserve), queue.i.payload.eq(expander.o.payload)]
-            connect(m, queue.o, sequencer.i)
+            # The sequencer's readiness comes too late to cross the chip to the queue's block RAM.
+            m.submodules.skid = skid = restartable(SkidBuffer(BUS_BITS))
+            connect(m, queue.o, skid.i)
+            connect(m, skid.o, sequencer.i)
         else:
             connect(m, expander.o, sequencer.i)
 

@@ -10,6 +10,7 @@ from amaranth.utils import exact_log2
 from cnnap.spec.commands import BUS_BITS
 from cnnap.spec.link import COUNT_BITS, DOWN_HEADER, DOWN_MAGIC, NOBODY, TAG_BITS, WORD_BYTES, Buffers, Down
 from cnnap_hw.link.tokens import PEER, TOKEN
+from cnnap_hw.pipeline import register
 from cnnap_hw.ram import Ram
 
 HEADER = data.StructLayout(DOWN_HEADER)
@@ -109,15 +110,19 @@ class Inbox(wiring.Component):
 
     def _drain(self, m: Module, ring: Ram, read: Signal) -> None:
         news = self.news
-        waiting, fetched = Signal(), Signal()
+        waiting, fetching, fetched = Signal(), Signal(), Signal()
         word = Signal(BUS_BITS)
         left = Signal(WORD_BYTES)  # a bit for each byte
 
-        # `waiting` is a cycle late, but a word is fetched in every other cycle at most.
+        # `waiting` is a cycle late, but a word is fetched in every third cycle at most.
         m.d.sync += [waiting.eq(read != news.accepted), news.drained.eq(0)]
-        m.d.comb += [ring.read.valid.eq(waiting & ~fetched), ring.read.payload.eq(read)]
+        m.d.comb += [ring.read.valid.eq(waiting & ~fetching & ~fetched), ring.read.payload.eq(read)]
+        stored = register(m, ring.data, 1)  # The block RAMs may lie far away.
+        m.d.sync += fetching.eq(ring.read.valid)
+        with m.If(fetching):
+            m.d.sync += fetched.eq(1)
         with m.If(ring.read.valid):
-            m.d.sync += [read.eq(read + 1), fetched.eq(1)]
+            m.d.sync += read.eq(read + 1)
             m.d.sync += news.drained.eq(read[: exact_log2(self._buffers.report_every)].all())
 
         m.d.comb += [self.o.valid.eq(left[0]), self.o.payload.eq(word)]
@@ -125,9 +130,9 @@ class Inbox(wiring.Component):
             with m.If(left[1]):
                 m.d.sync += [word.eq(word >> 8), left.eq(left >> 1)]
             with m.Else():
-                m.d.sync += [word.eq(ring.data), left.eq(fetched.replicate(WORD_BYTES))]
+                m.d.sync += [word.eq(stored), left.eq(fetched.replicate(WORD_BYTES))]
                 with m.If(fetched):
                     m.d.sync += fetched.eq(0)
 
         with m.If(news.restart):
-            m.d.sync += [read.eq(0), waiting.eq(0), fetched.eq(0), left.eq(0)]
+            m.d.sync += [read.eq(0), waiting.eq(0), fetching.eq(0), fetched.eq(0), left.eq(0)]

@@ -12,6 +12,7 @@ from cnnap.spec.link import COUNT_BITS, TAG_BITS, UP_HEADER, UP_MAGIC, Buffers, 
 from cnnap_hw.bus.axi import WORD
 from cnnap_hw.link.inbox import NEWS
 from cnnap_hw.link.tokens import PEER, TOKEN
+from cnnap_hw.pipeline import register
 from cnnap_hw.ram import Ram
 
 HEADER = data.StructLayout(UP_HEADER)
@@ -59,6 +60,7 @@ class Outbox(wiring.Component):
         with m.If(ring.write.valid):
             m.d.sync += written.eq(written + 1)
 
+        stored = register(m, ring.data, 1)  # The block RAMs may lie far away.
         header = Signal(HEADER)
         header_left = Signal(HEADER.size // BUS_BITS - 1)  # a bit for each word after the one on offer
         low = exact_log2(self._buffers.up_payload)
@@ -92,13 +94,15 @@ class Outbox(wiring.Component):
                     m.next = "send"
             with m.State("send"), m.If(self.o.ready):
                 m.d.sync += self.o.valid.eq(0)
+                m.next = "fetch"
+            with m.State("fetch"):
                 m.next = "next"
             with m.State("next"):
                 m.d.sync += [header.eq(header.as_value() >> BUS_BITS), header_left.eq(header_left >> 1)]
                 m.d.sync += self.o.valid.eq(~token.end)
                 m.next = "send"
                 with m.If(~header_left[0]):
-                    m.d.sync += [header.as_value()[:BUS_BITS].eq(ring.data), token.end.eq(sent == stop)]
+                    m.d.sync += [header.as_value()[:BUS_BITS].eq(stored), token.end.eq(sent == stop)]
                     with m.If(sent != stop):
                         m.d.sync += sent.eq(sent + 1)
                 with m.If(token.end):
