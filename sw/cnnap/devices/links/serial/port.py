@@ -22,7 +22,7 @@ class SerialWire(Wire):
         self._tries = 0
         try:
             self._port = serial.Serial(
-                port, SAFE_BAUD, timeout=patience.probe, write_timeout=patience.silence, exclusive=True
+                port, SAFE_BAUD, timeout=patience.probe, write_timeout=patience.progress, exclusive=True
             )
         except (*PORT_ERRORS, ValueError) as error:
             raise DeviceError(f"cannot open the port: {error}") from error
