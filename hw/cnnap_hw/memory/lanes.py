@@ -125,7 +125,7 @@ class _Block(wiring.Component):
 
     def elaborate(self, platform: object) -> Module:
         m, config = Module(), self._config
-        # Without "keep", synthesis would merge every block's copy into one.
+        # Yosys merges the blocks' copies despite "keep", so on a full chip the fan-out from here sets the clock.
         orders = Signal(self.orders.shape(), name="copy", reset_less=True, attrs={"keep": 1})
         m.d.sync += orders.eq(self.orders)
         fetched = register(m, Mux(orders.reading, orders.chosen, 0), 1, "fetched")
