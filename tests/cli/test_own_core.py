@@ -81,11 +81,6 @@ def test_the_references_files_are_good(run, built):
     assert "48 MHz" in run("info", "sub/crab.toml").out
 
 
-def test_a_board_may_have_another_clock_for_a_standard_core():
-    assert read_board("ulx3s-85f", read_core("memory-85f")).clock_hz == 60_000_000
-    assert read_board("ulx3s-85f", read_core("memory")).clock_hz == read_board("ulx3s-85f").clock_hz != 60_000_000
-
-
 def test_export_gives_a_models_loads_and_its_page(run, monkeypatch):
     monkeypatch.setattr("cnnap_hw.export.core_files", lambda _: {})  # The Verilog is slow, and tested apart.
     Path("rtl").mkdir()
@@ -164,7 +159,6 @@ def test_a_wrong_combination_is_refused_at_once(run, built, words, status, cause
         (board("broken.py:Mine"), "failed with ModuleNotFoundError: No module named 'absent'"),
         (board("icebreaker.ICEBreakerPlatform", 24.1), r"PLL cannot make 24\.1 MHz"),
         (board("icebreaker.ICEBreakerPlatform", 3), "cannot make 1000000 baud"),
-        (board("icebreaker.ICEBreakerPlatform", rest=f"{SERIAL}[clock_mhz_with]\npaper = 2"), "clock of 2000000"),
         (board("icebreaker.ICEBreakerPlatform", rest=""), "serial.baud is missing"),
         (board("icebreaker.ICEBreakerPlatform", rest=f'{SERIAL}rx = "pmod_9:1"\ntx = "4"'), "pmod_9:1"),
         (board("icebreaker.ICEBreakerPlatform", rest=f'{SERIAL}rx = "3"'), "serial.tx is missing"),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from cnnap.spec.adapters import ADAPTERS, Adapter
 from cnnap.spec.config import Config
-from cnnap.spec.core import CORES, CoreConfig, read_core
+from cnnap.spec.core import CoreConfig, read_core
 from cnnap.spec.limits import require, require_at_least
 from cnnap.spec.link import DEFAULT_IP, PHY_HZ, check_ip
 from cnnap.spec.settings import Keys, locate, reading, required
@@ -21,7 +21,6 @@ _KEYS: Keys = {
     "loader": str,
     "core": str,
     "clock_mhz": float,
-    "clock_mhz_with": dict.fromkeys(CORES, float),
     "ethernet": bool,
     "serial": {"baud": int, "rx": str, "tx": str},
 }
@@ -42,8 +41,6 @@ class Board:
     ethernet: bool = False
     """Whether its ``eth_rgmii`` resource carries the UDP link."""
     ip: str = DEFAULT_IP
-    core_clocks: tuple[tuple[CoreConfig, int], ...] = ()
-    """Standard cores that need another clock on this board, each with that clock."""
 
     def __post_init__(self) -> None:
         require_at_least("serial.baud", self.baud, 1)
@@ -82,36 +79,26 @@ def read_board(board: str | os.PathLike[str] | Board, core: CoreConfig | None = 
     """The board that has this name, or that this file describes, with ``core`` for its own. Raises SettingsError."""
     if not isinstance(board, Board):
         board = _read(locate("board", board, _NAMES))
-    core = core or board.core
-    return replace(board, core=core, clock_hz=dict(board.core_clocks).get(core, board.clock_hz))
+    return replace(board, core=core) if core else board
 
 
 def _read(path: Path) -> Board:
     with reading(path, _KEYS) as table:
         platform = _beside(path, required(table, "platform"))
-        clock_hz = _hertz("clock_mhz", required(table, "clock_mhz"))
-        exceptions = table.get("clock_mhz_with", {}).items()
+        clock = required(table, "clock_mhz")
+        require(1 <= clock <= 400, "clock_mhz", clock, "from 1 to 400")
         baud = required(table, "serial.baud")
         has_pins = table["serial"].keys() & {"rx", "tx"}
-        board = Board(
+        return Board(
             name=path.stem,
             platform=platform,
             loader=table.get("loader", ""),
             core=read_core(table.get("core", "memory"), path.parent),
-            clock_hz=clock_hz,
+            clock_hz=round(clock * 1e6),
             baud=baud,
             serial_pins=(required(table, "serial.rx"), required(table, "serial.tx")) if has_pins else None,
             ethernet=table.get("ethernet", False),
-            core_clocks=tuple((read_core(name), _hertz(f"clock_mhz_with.{name}", mhz)) for name, mhz in exceptions),
         )
-        for core, _ in board.core_clocks:
-            read_board(board, core)  # Its baud rate must suit every clock.
-        return board
-
-
-def _hertz(setting: str, megahertz: float) -> int:
-    require(1 <= megahertz <= 400, setting, megahertz, "from 1 to 400")
-    return round(megahertz * 1e6)
 
 
 def _beside(path: Path, platform: str) -> str:
