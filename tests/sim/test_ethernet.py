@@ -75,8 +75,11 @@ def test_a_register_is_reached_in_its_turn(emulator):
 def test_faults_never_change_an_answer(relay, kind):
     relay.down, relay.up = Faults([kind], 0.15, seed=1), Faults([kind], 0.15, seed=2)
     with connect(relay) as transport:
-        assert_echoes(transport, [WORDS, *(WORDS[n : 2 * n] for n in range(0, 4000, 400))])
-    assert min(relay.down.count, relay.up.count) >= 3
+        for _ in range(10):  # How many datagrams each round takes depends on the machine's timing.
+            assert_echoes(transport, [WORDS, *(WORDS[n : 2 * n] for n in range(0, 4000, 400))])
+            if min(relay.down.count, relay.up.count) >= 3:
+                return
+    pytest.fail("too few datagrams were harmed to show anything")
 
 
 def test_an_earlier_sessions_datagrams_do_nothing(relay):
