@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.metadata import entry_points
 from inspect import signature
 from typing import Any, NamedTuple, Self
@@ -12,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cnnap.errors import DeviceError, InputError
-from cnnap.spec.config import Config
+from cnnap.spec.config import NEVER, Config
 
 Pixels = NDArray[np.uint8]
 """Rows of ink, 0 for paper, at the depth that the configuration states. The width is a multiple of BEAT."""
@@ -53,6 +54,11 @@ class Bank:
     floors: NDArray[np.uint8]
     """[level, plane]: the votes that count for nothing. Its length is the number of levels scanned."""
     min_strength: int = 1
+
+    @cached_property
+    def searched(self) -> list[int]:
+        """The levels at which a plane can pass its floor."""
+        return [int(level) for level in np.flatnonzero((self.floors != NEVER).any(1))]
 
 
 @dataclass(frozen=True, eq=False)

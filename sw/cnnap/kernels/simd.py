@@ -123,24 +123,8 @@ class Value:
         return self._new(self.builder.insert_element(self.raw, value.raw, _raw_index(index)))
 
     def look_up(self, indices: "Value") -> "Value":
-        """This vector's byte for each of ``indices``, by the widest permutation that the processor has."""
-        entries, lanes, instruction = _permutation()
-        if indices.lanes > lanes:
-            return reduce(Value.joined, map(self.look_up, indices._halves()))
-        picks = (indices.resized(8) & entries - 1).shuffled([lane % indices.lanes for lane in range(lanes)])
-        found = []
-        for first in range(0, self.lanes, entries):
-            table = self.shuffled([min(first + lane % entries, self.lanes - 1) for lane in range(lanes)])
-            picked = table._call(instruction, table.raw.type, picks.raw) if instruction else table._pick_each(picks)
-            found.append(picked.shuffled(range(indices.lanes)))
-        bit = entries.bit_length() - 1
-        while len(found) > 1:  # By the sign, which a blend reads with no comparison.
-            upper = indices.like(0).exceeds_signed(indices << indices.bits - 1 - bit)
-            found = [
-                upper.choose(*found[n : n + 2][::-1]) if found[n + 1 :] else found[n] for n in range(0, len(found), 2)
-            ]
-            bit += 1
-        return found[0]
+        """This vector's byte for each of ``indices``."""
+        return _look_up(lambda first, count: self.shuffled(range(first, first + count)), self.lanes, indices)
 
     def _pick_each(self, picks: "Value") -> "Value":
         found = picks
@@ -234,6 +218,10 @@ class Buffer:
         address = self._address(index, ir.VectorType(self._element, lanes))
         return Value(self._builder, self._builder.load(address, align=1))
 
+    def look_up(self, index: Operand, size: int, indices: Value) -> Value:
+        """The same as ``load(index, size).look_up(indices)``, but the loads themselves do half of the shuffling."""
+        return _look_up(lambda first, count: self.load(index + first, count), size, indices)
+
     def load_first(self, index: Operand, lanes: int, count: Value) -> Value:
         """Reads no more than ``count`` elements, and gives zeros for the rest."""
 
@@ -262,6 +250,26 @@ class Buffer:
 
     def _address(self, index: Operand, kind: Any) -> Any:
         return self._builder.bitcast(self._builder.gep(self._pointer, [_raw_index(index)]), kind.as_pointer())
+
+
+def _look_up(part: Callable[[int, int], Value], size: int, indices: Value) -> Value:
+    """By the widest permutation that the processor has. ``part`` gives so many of the table's bytes from a first."""
+    entries, lanes, instruction = _permutation()
+    if indices.lanes > lanes:
+        return reduce(Value.joined, (_look_up(part, size, half) for half in indices._halves()))
+    picks = (indices.resized(8) & entries - 1).shuffled([lane % indices.lanes for lane in range(lanes)])
+    found = []
+    for first in range(0, size, entries):
+        own = part(first, min(entries, size - first))
+        table = own.shuffled([min(lane % entries, own.lanes - 1) for lane in range(lanes)])
+        picked = table._call(instruction, table.raw.type, picks.raw) if instruction else table._pick_each(picks)
+        found.append(picked.shuffled(range(indices.lanes)))
+    bit = entries.bit_length() - 1
+    while len(found) > 1:  # By the sign, which a blend reads with no comparison.
+        upper = indices.like(0).exceeds_signed(indices << indices.bits - 1 - bit)
+        found = [upper.choose(*found[n : n + 2][::-1]) if found[n + 1 :] else found[n] for n in range(0, len(found), 2)]
+        bit += 1
+    return found[0]
 
 
 def repeat(state: list[Value], body: Callable[[list[Value]], tuple[list[Value], Value]]) -> list[Value]:

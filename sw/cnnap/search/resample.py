@@ -18,22 +18,22 @@ _WINDOW = 64  # inputs that they may start among
 
 
 @lru_cache(32)
-def _taps(length: int, ratio: float) -> tuple[_Firsts, _Weights]:
+def _taps(outputs: int, ratio: float) -> tuple[_Firsts, _Weights]:
     """For each output: the first input under it, and the 256ths of it that this and the following ones cover."""
-    starts = np.arange(max(round(length / ratio), 1)) * ratio
+    starts = np.arange(outputs) * ratio
     first = np.floor(starts)
     edges = ((first[:, None] + np.arange(int(np.ceil(ratio)) + 2) - starts[:, None]) / ratio).clip(0, 1)
     return first.astype(np.int64), np.diff(np.rint(edges * 256)).astype(np.uint16)
 
 
 @lru_cache(32)
-def _runs(length: int, ratio: float) -> tuple[int, _Firsts, Ink, _Weights]:
+def _runs(outputs: int, ratio: float) -> tuple[int, _Firsts, Ink, _Weights]:
     """The same for runs of outputs: their length, first inputs, offsets [run, lane] and weights [run, tap, lane]."""
-    first, weights = _taps(length, ratio)
     run = min(_LANES, int((_WINDOW - 2) / ratio) + 1)
-    outputs = (np.arange(0, len(first), run)[:, None] + np.arange(_LANES).clip(max=run - 1)).clip(max=len(first) - 1)
-    offsets = (first[outputs] - first[outputs[:, :1]]).astype(np.uint8)
-    return run, first[outputs[:, 0]], offsets, weights[outputs].transpose(0, 2, 1).copy()
+    first, weights = _taps(outputs + run, ratio)
+    lanes = np.arange(0, outputs, run)[:, None] + np.arange(_LANES).clip(max=run - 1)
+    offsets = (first[lanes] - first[lanes[:, :1]]).astype(np.uint8)
+    return run, first[lanes[:, 0]], offsets, weights[lanes].transpose(0, 2, 1).copy()
 
 
 def _weighted_mean(taps: Value, lanes: int, term: Callable[[Value], Value]) -> Value:
@@ -88,7 +88,7 @@ def _mix_along(
     picks = offsets.load(run * _LANES, _LANES)
 
     def term(tap: Value) -> Value:
-        inputs = line.load(x + tap, _WINDOW).look_up(picks)
+        inputs = line.look_up(x + tap, _WINDOW, picks)
         return inputs.resized(16) * weights.load((run * taps + tap) * _LANES, _LANES)
 
     def mix(inked: int) -> list[Value]:
@@ -104,7 +104,12 @@ def _mix_along(
 
 @kernel
 def _resample(
-    ink: Ink, gain: int, width: int, down: tuple[_Firsts, _Weights], along: tuple[int, _Firsts, Ink, _Weights]
+    ink: Ink,
+    gain: int,
+    height: int,
+    width: int,
+    down: tuple[_Firsts, _Weights],
+    along: tuple[int, _Firsts, Ink, _Weights],
 ) -> Ink:
     rows, row_weights = down
     length, columns, offsets, weights = along
@@ -112,9 +117,9 @@ def _resample(
     taps = weights.shape[1]
     source_width = ink.shape[1]
     # A run's spare lanes spill into the next row before that is written.
-    reduced = np.empty(len(rows) * width + _LANES, np.uint8)
+    reduced = np.empty(height * width + _LANES, np.uint8)
     line = np.zeros(source_width + taps + _WINDOW, np.uint8)
-    for y in range(len(rows)):
+    for y in range(height):
         used = min(row_taps, len(ink) - rows[y])
         while used > 1 and row_weights[y, used - 1] == 0:
             used -= 1
@@ -124,15 +129,16 @@ def _resample(
             inked |= _mix_down(ink, ink.size, source_width, at, used, row_weights, y * row_taps, gain, line, x)
         if inked:
             line[source_width:] = 0  # the last vector ran on into the next row
-            for run in range(len(columns)):
+            for run in range(-(-width // length)):
                 _mix_along(line, columns[run], run, taps, offsets, weights, reduced, y * width + run * length)
         else:
             reduced[y * width : (y + 1) * width] = 0
-    return reduced[: len(rows) * width].reshape(len(rows), width)
+    return reduced[: height * width].reshape(height, width)
 
 
 def resample(ink: Ink, full: int, ratio: tuple[float, float]) -> Ink:
     """Shrinks by ``ratio`` (x, y). ``full`` is solid ink in the input, 1 or 255; in the output it is 255."""
-    height, width = ink.shape
-    columns = len(_taps(width, ratio[0])[0])
-    return _resample(read_only(ink), 255 // full, columns, _taps(height, ratio[1]), _runs(width, ratio[0]))
+    height, width = max(round(len(ink) / ratio[1]), 1), max(round(ink.shape[1] / ratio[0]), 1)
+    # Scans differ by a few pixels, so the tables are made long enough to serve the next page too.
+    down, along = _taps(1 << height.bit_length(), ratio[1]), _runs(1 << width.bit_length(), ratio[0])
+    return _resample(read_only(ink), 255 // full, height, width, down, along)

@@ -227,7 +227,7 @@ class Config:
         widest = (MAX_OVERHANG + 1) * min(words.pitch, mesh.pitch)
         require_within("words.window", words.window, 1, widest, f"it may span {MAX_OVERHANG + 1} of either pitch")
         most_columns = (1 << 16) // round_up(self.votes.columns, 16)  # the kernels pad its rows to whole vectors
-        require_within("words.columns", words.columns, 64, most_columns, "offsets into this CMM 2 have 16 bits")
+        require_within("words.columns", words.columns, 64, most_columns, "no larger CMM 2 has been tested")
         patch_side = max(self.patch_shape(mesh.max_side, mesh.max_side))
         require(
             patch_side <= _LARGEST_SIZE,

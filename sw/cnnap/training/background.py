@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cnnap.devices.golden.cpu import CpuDevice
-from cnnap.devices.golden.grid import vector_rows
-from cnnap.devices.golden.votes import Accumulator
+from cnnap.devices.golden.votes import Voter
 from cnnap.devices.interface import Vocabulary
 from cnnap.geometry import Floats
 from cnnap.marks.banks import label_codes, train_bank
@@ -44,7 +43,8 @@ class Background:
         pages = [CpuDevice().words(vocabulary, sheet.whole(), config.pyramid.levels) for sheet in self.letters]
         self.words = pages
         """Of each level of each letter."""
-        self._pages = [[Accumulator(config, words) for words in page] for page in pages]
+        self._voter = Voter(config)
+        self._pages = [[self._voter.list_words(words) for words in page] for page in pages]
         counts = np.bincount(
             np.concatenate([words.ravel() for page in pages for words in page]), minlength=config.words.columns
         )
@@ -62,10 +62,10 @@ class Background:
 
     def _chance(self, accepts: NDArray[np.uint8], expected: Floats) -> Floats:
         grid = self._config.votes
-        rows, used = vector_rows(self._config, train_bank(grid, accepts)), len(accepts) * grid.points
+        rows, used = self._voter.lay_out(train_bank(grid, accepts)), len(accepts) * grid.points
         bests = np.full((len(self._pages), grid.planes), NEVER, np.uint8)
         bests[:, :used] = (expected * self._least_chance).repeat(grid.points)
         for best, levels in zip(bests, self._pages, strict=True):
-            for accumulator in reversed(levels):  # the small levels raise the floor for the large ones
-                best[:] = accumulator.most_votes(rows, best).clip(max=NEVER)
+            for words in reversed(levels):  # the small levels raise the floor for the large ones
+                best[:] = self._voter.most_votes(rows, words, best).clip(max=NEVER)
         return np.asarray(np.median(bests[:, : used : grid.points], axis=0))

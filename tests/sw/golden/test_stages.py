@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 import oracles
 from cnnap.devices.golden.cpu import CpuDevice
-from cnnap.devices.golden.grid import vector_rows
-from cnnap.devices.golden.votes import Accumulator
+from cnnap.devices.golden.votes import Voter
 from cnnap.devices.interface import NPoint, PartTable, RowLists, Willshaw
 from cnnap.spec.config import NEVER
 from cnnap.spec.presets import DOCUMENT, PAPER
@@ -62,7 +61,8 @@ def check_tight_floors(config, rng, height, beats):
     banks = [replace(bank, floors=floors[None]), replace(bank, floors=np.full_like(floors[None], NEVER))]
 
     assert CPU.scan(vocabulary, banks, [top])[0].tolist() == oracles.scan(vocabulary, banks, top).tolist()
-    found = Accumulator(config, words).most_votes(vector_rows(config, bank.rows), floors)
+    voter = Voter(config)
+    found = voter.most_votes(voter.lay_out(bank.rows), voter.list_words(words), floors)
     np.testing.assert_array_equal(found, np.maximum(most, floors))
 
 
@@ -90,7 +90,7 @@ def test_no_peak_is_screened_out(config, rng, height, beats):
 
 def test_a_bank_of_another_shape_is_refused():
     with pytest.raises(ValueError, match="needs a bank of shape"):
-        vector_rows(DOCUMENT, random_bank(PAPER, np.random.default_rng(0)).rows)
+        Voter(DOCUMENT).lay_out(random_bank(PAPER, np.random.default_rng(0)).rows)
 
 
 @pytest.mark.parametrize(

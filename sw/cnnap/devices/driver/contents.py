@@ -12,7 +12,6 @@ from cnnap.devices.driver.commands import Load
 from cnnap.devices.driver.packing import BUS_WORD, BusWords, bus_words, join_fields
 from cnnap.devices.interface import Bank, PartTable, Vocabulary
 from cnnap.spec.commands import PART_HEADER, Opcode
-from cnnap.spec.config import NEVER
 
 _Source = TypeVar("_Source")
 _Packed = TypeVar("_Packed")
@@ -48,11 +47,9 @@ def floors_load(bank: Bank) -> Load:
     return Load.of(Opcode.LOAD_FLOORS, (len(bank.floors),), bus_words(bank.floors))
 
 
-@_once
 def levels_of(bank: Bank) -> int:
     """How far down the pyramid the bank can have a peak."""
-    can_peak = (bank.floors != NEVER).any(1) | (bank.min_strength == 0)
-    return int(np.flatnonzero(can_peak).max(initial=-1)) + 1
+    return max(bank.searched, default=-1) + 1 if bank.min_strength else len(bank.floors)
 
 
 @_once

@@ -2,18 +2,18 @@
 
 import platform
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
 from cnnap.devices.golden import cmm
-from cnnap.devices.golden.grid import vector_rows
 from cnnap.devices.golden.mesh import Mesh
 from cnnap.devices.golden.peaks import find_peaks
 from cnnap.devices.golden.pyramid import pyramid, widen
 from cnnap.devices.golden.strongest import strongest
-from cnnap.devices.golden.votes import Accumulator
+from cnnap.devices.golden.votes import Voter, room_for_cells
 from cnnap.devices.golden.words import Words, WordScanner, vector_vocabulary
 from cnnap.devices.interface import (
     PEAK,
@@ -30,7 +30,6 @@ from cnnap.devices.interface import (
     Willshaw,
 )
 from cnnap.errors import DeviceError
-from cnnap.spec.config import NEVER
 
 
 class _Loaded:
@@ -41,15 +40,35 @@ class _Loaded:
         self._cmm = vector_vocabulary(vocabulary)
         self._pages = WordScanner(config, config.words.pitch)
         self._patches = WordScanner(config, config.mesh.pitch)
+        self.voter = Voter(config)
         self._mesh = Mesh(config)
+        self._patch_shape = cache(config.patch_shape)
 
     def page_words(self, top: Pixels, wanted: Collection[int]) -> Iterator[tuple[int, Words]]:
         for level, grey in enumerate(pyramid(self.config.pyramid, top, max(wanted, default=-1) + 1)):
             if level in wanted:
                 yield level, self._pages.words(grey, self._cmm)
 
+    def scan(self, banks: Sequence[Bank], top: Pixels) -> Peaks:
+        voter, searched = self.voter, [bank.searched for bank in banks]
+        lists = {level: voter.list_words(words) for level, words in self.page_words(top, set().union(*searched))}
+        if not lists:
+            return np.zeros(0, PEAK)
+        cells, rows = room_for_cells(lists[min(lists)]), None
+        found = [np.zeros((0, PEAK.itemsize // 4), np.uint32)]
+        for number, bank in enumerate(banks):  # outermost, so that each is fetched into the cache once
+            if bank.searched:
+                rows = voter.lay_out(bank.rows, rows)
+                for level in bank.searched:
+                    words = lists[level]
+                    if count := voter.label_cells(rows, words, bank.floors[level], cells):
+                        found.append(
+                            find_peaks(cells[:count], words.rows, words.columns, bank.min_strength, number, level)
+                        )
+        return np.frombuffer(np.concatenate(found), PEAK)
+
     def verify(self, table: PartTable, patch: Pixels) -> Labelling:
-        if patch.shape != (shape := self.config.patch_shape(*table.start.shape)):
+        if patch.shape != (shape := self._patch_shape(*table.start.shape)):
             raise ValueError(f"this table of parts needs a patch of shape {shape}, not {patch.shape}")
         grey = widen(patch, self.config.pyramid.patch_bits, self.config.pyramid.grey_bits)
         return self._mesh.relax(table, self._patches.words(grey, self._cmm))
@@ -59,9 +78,7 @@ _vocabularies: WeakKeyDictionary[Vocabulary, _Loaded] = WeakKeyDictionary()
 
 
 def _load(vocabulary: Vocabulary) -> _Loaded:
-    if vocabulary not in _vocabularies:
-        _vocabularies[vocabulary] = _Loaded(vocabulary)
-    return _vocabularies[vocabulary]
+    return _vocabularies.get(vocabulary) or _vocabularies.setdefault(vocabulary, _Loaded(vocabulary))
 
 
 class CpuDevice(Device):
@@ -70,35 +87,15 @@ class CpuDevice(Device):
     traits = Traits(on_host=True)
 
     def scan(self, vocabulary: Vocabulary, banks: Sequence[Bank], tops: Sequence[Pixels]) -> list[Peaks]:
-        searched = [(bank.floors != NEVER).any(1).nonzero()[0].tolist() for bank in banks]
-        return [self._scan(vocabulary, banks, searched, top) for top in tops]
-
-    def _scan(self, vocabulary: Vocabulary, banks: Sequence[Bank], searched: list[list[int]], top: Pixels) -> Peaks:
-        """``searched`` has the levels that each bank wants."""
-        levels = _load(vocabulary).page_words(top, set().union(*searched))
-        accumulators = {level: Accumulator(vocabulary.config, words) for level, words in levels}
-        if not accumulators:
-            return np.zeros(0, PEAK)
-        cells = accumulators[min(accumulators)].room()
-        found = [np.zeros((0, PEAK.itemsize // 4), np.uint32)]
-        rows = None
-        for number, bank in enumerate(banks):  # outermost, so that each is fetched into the cache once
-            if not searched[number]:
-                continue
-            rows = vector_rows(vocabulary.config, bank.rows, rows)
-            for level in searched[number]:
-                accumulator = accumulators[level]
-                if count := accumulator.label_cells(rows, bank.floors[level], cells):
-                    found.append(find_peaks(cells[:count], *accumulator.shape[:2], bank.min_strength, number, level))
-        return np.concatenate(found).view(PEAK)[:, 0]
+        return [_load(vocabulary).scan(banks, top) for top in tops]
 
     def words(self, vocabulary: Vocabulary, top: Pixels, levels: int) -> list[Words]:
         return [words for _, words in _load(vocabulary).page_words(top, range(levels))]
 
     def votes(self, vocabulary: Vocabulary, bank: Bank, top: Pixels) -> list[NDArray[np.uint16]]:
-        levels = self.words(vocabulary, top, len(bank.floors))
-        rows = vector_rows(vocabulary.config, bank.rows)
-        return [Accumulator(vocabulary.config, words).votes(rows) for words in levels]
+        voter = _load(vocabulary).voter
+        rows = voter.lay_out(bank.rows)
+        return [voter.votes(rows, voter.list_words(words)) for words in self.words(vocabulary, top, len(bank.floors))]
 
     def verify(self, vocabulary: Vocabulary, jobs: Sequence[tuple[PartTable, Pixels]]) -> list[Labelling]:
         loaded = _load(vocabulary)

@@ -15,10 +15,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from cnnap.devices.golden.scratch import aligned_bytes
-from cnnap.kernels.jit import constant, kernel, read_only, step
+from cnnap.kernels.jit import constant, kernel, step
 from cnnap.kernels.simd import Buffer, Value
-from cnnap.spec.config import Config, VoteConfig, round_up
+from cnnap.spec.config import VoteConfig, round_up
 
 STRIP = 4
 """Rows of cells in a strip."""
@@ -37,10 +36,6 @@ block // 2].
 class Grid(NamedTuple):
     votes: VoteConfig
     word_points: int
-
-    @classmethod
-    def of(cls, config: Config) -> "Grid":
-        return cls(config.votes, config.words.points)
 
     @property
     def places(self) -> int:
@@ -113,7 +108,7 @@ def _lay_out_word(grid: Grid, rows: Buffer, words: Value, word: Value, vectors: 
 
 
 @cache
-def _compile(grid: Grid) -> Callable[[NDArray[np.uint32], VectorRows], None]:
+def compile_layout(grid: Grid) -> Callable[[NDArray[np.uint32], VectorRows], None]:
     key = constant(grid)
 
     @kernel
@@ -122,18 +117,3 @@ def _compile(grid: Grid) -> Callable[[NDArray[np.uint32], VectorRows], None]:
             _lay_out_word(key, rows, rows.shape[1], word, vectors)
 
     return lay_out
-
-
-def vector_rows(config: Config, rows: NDArray[np.uint32], reused: VectorRows | None = None) -> VectorRows:
-    """Lays out a bank's rows, over an earlier result if one is given.
-
-    Doing so for each scan is quicker than keeping them: they are three times the size, and end up in the cache.
-    """
-    grid = Grid.of(config)
-    if rows.shape != (shape := (config.votes.rows, config.words.columns, config.votes.columns)):
-        raise ValueError(f"this configuration needs a bank of shape {shape}, not {rows.shape}")
-    if reused is None:
-        reused = aligned_bytes(4 * (config.words.columns + 1) * grid.word_stride).view(np.uint32)
-        reused.fill(0)
-    _compile(grid)(read_only(rows.astype(np.uint32, copy=False)), reused)
-    return reused

@@ -34,11 +34,10 @@ def _match(
     """Whether the part accepts the word at each displacement: 255 or 0."""
     points = config.words.points
     size = config.words.columns // 8
-    table = accepts.load(part * size, size)
-    bits = table.shuffled(range(8)).like([1 << n for n in range(8)])
+    bits = part.split(8).like([1 << n for n in range(8)])
 
     def accepted(columns: Value) -> Value:
-        return (table.look_up(columns >> 3) & bits.look_up(columns & 7)).differs(0)
+        return (accepts.look_up(part * size, size, columns >> 3) & bits.look_up(columns & 7)).differs(0)
 
     lines = [words.load((cell + stride * dy) * points, _SIDE * points) for dy in range(_SIDE)]
     while len(lines) > 1:
@@ -170,6 +169,6 @@ class Mesh:
     def relax(self, table: PartTable, words: Words) -> Labelling:
         if self._spare:
             words = np.pad(words, ((0, self._spare), (0, self._spare), (0, 0)))
-        parts = np.empty((*table.start.shape, PART.itemsize), np.uint8)
-        rounds = self._relax(words, table.accepts, table.start, table.keep, self._order, self._backs, parts)
-        return Labelling(parts.view(PART)[..., 0], rounds)
+        fields = np.empty((*table.start.shape, PART.itemsize), np.uint8)
+        rounds = self._relax(words, table.accepts, table.start, table.keep, self._order, self._backs, fields)
+        return Labelling(np.ndarray(table.start.shape, PART, fields), rounds)

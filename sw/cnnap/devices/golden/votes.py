@@ -9,13 +9,14 @@ from numpy.typing import NDArray
 
 from cnnap.devices.golden.bits import lowest_bit, without_lowest_bit
 from cnnap.devices.golden.counters import set_start
-from cnnap.devices.golden.grid import STRIP, TILE, Grid, VectorRows
+from cnnap.devices.golden.grid import STRIP, TILE, Grid, VectorRows, compile_layout
+from cnnap.devices.golden.scratch import aligned_bytes
 from cnnap.devices.golden.screen import screen_strip
 from cnnap.devices.golden.threshold import lane_n_point
 from cnnap.devices.golden.tiles import count_tile, room_for_voters
-from cnnap.devices.golden.word_lists import PLACES, Bounds, Entries, Firsts, compile_lists
+from cnnap.devices.golden.word_lists import PLACES, Bounds, Entries, Firsts, WordLists, compile_lists
 from cnnap.devices.golden.words import Words
-from cnnap.kernels.jit import constant, kernel, step
+from cnnap.kernels.jit import constant, kernel, read_only, step
 from cnnap.kernels.simd import Buffer, Value
 from cnnap.spec.config import NEVER, Config
 
@@ -119,32 +120,50 @@ def _compile(grid: Grid) -> Callable[..., int]:
     return accumulate
 
 
-class Accumulator:
-    """The votes that one level's words cast, for any number of loads of CMM 2."""
+class Voter:
+    """Casts the votes of a level's words, which are listed once for any number of loads of CMM 2."""
 
-    def __init__(self, config: Config, words: Words) -> None:
-        height, width, _ = words.shape
-        grid = Grid.of(config)
-        self.shape = height, width, config.votes.planes
+    def __init__(self, config: Config) -> None:
+        grid = Grid(config.votes, config.words.points)
+        self._list_words = compile_lists(grid)
+        self._lay_out = compile_layout(grid)
         self._accumulate = _compile(grid)
-        self._level = *compile_lists(grid)(words), height, width
-        self._unread = np.zeros((1, 1, config.votes.planes), np.uint16)
+        self._bank_shape = config.votes.rows, config.words.columns, config.votes.columns
+        self._lanes = (config.words.columns + 1) * grid.word_stride
+        self._planes = config.votes.planes
+        self._unread = np.zeros((1, 1, self._planes), np.uint16)
 
-    def room(self) -> Cells:
-        """Enough for every cell to be labelled."""
-        return np.empty((self.shape[0] * self.shape[1], 4), np.uint32)
+    def list_words(self, words: Words) -> WordLists:
+        return WordLists(*self._list_words(words), *words.shape[:2])
 
-    def label_cells(self, cmm: VectorRows, floors: NDArray[np.uint8], cells: Cells) -> int:
+    def lay_out(self, rows: NDArray[np.uint32], reused: VectorRows | None = None) -> VectorRows:
+        """Lays out a bank's rows, over an earlier result if one is given.
+
+        Doing so for each scan is quicker than keeping them: they are three times the size, and end up in the cache.
+        """
+        if rows.shape != self._bank_shape:
+            raise ValueError(f"this configuration needs a bank of shape {self._bank_shape}, not {rows.shape}")
+        if reused is None:
+            reused = aligned_bytes(4 * self._lanes).view(np.uint32)
+            reused.fill(0)
+        self._lay_out(read_only(rows.astype(np.uint32, copy=False)), reused)
+        return reused
+
+    def label_cells(self, cmm: VectorRows, words: WordLists, floors: NDArray[np.uint8], cells: Cells) -> int:
         """Lists the cells where a plane passes its floor, and counts them."""
-        return self._accumulate(cmm, *self._level, floors, cells, self._unread)
+        return self._accumulate(cmm, *words, floors, cells, self._unread)
 
-    def votes(self, cmm: VectorRows) -> NDArray[np.uint16]:
-        votes = np.zeros(self.shape, np.uint16)
-        self._accumulate(cmm, *self._level, np.zeros(self.shape[2], np.uint8), self.room(), votes)
+    def votes(self, cmm: VectorRows, words: WordLists) -> NDArray[np.uint16]:
+        votes = np.zeros((words.rows, words.columns, self._planes), np.uint16)
+        self._accumulate(cmm, *words, np.zeros(self._planes, np.uint8), room_for_cells(words), votes)
         return votes
 
-    def most_votes(self, cmm: VectorRows, floors: NDArray[np.uint8]) -> NDArray[np.uint16]:
+    def most_votes(self, cmm: VectorRows, words: WordLists, floors: NDArray[np.uint8]) -> NDArray[np.uint16]:
         """[plane]: the most that any cell gets, or the floor if that is more."""
-        excess = np.zeros((1, 1, len(floors)), np.uint16)
-        self._accumulate(cmm, *self._level, floors, self.room(), excess)
+        excess = np.zeros_like(self._unread)
+        self._accumulate(cmm, *words, floors, room_for_cells(words), excess)
         return np.asarray(excess[0, 0] + floors)
+
+
+def room_for_cells(words: WordLists) -> Cells:
+    return np.empty((words.rows * words.columns, 4), np.uint32)

@@ -29,6 +29,11 @@ class Scan(NamedTuple):
     blur: bool
 
 
+def state_shift(config: WordConfig) -> int:
+    """States are kept this far up their bytes, from where an address needs no further shift."""
+    return min(8 - config.tuple_bits, 2)
+
+
 def _blurred(first: Value, middle: Value, last: Value) -> Value:
     return ((first + last) >> 1).mean(middle)
 
@@ -102,9 +107,9 @@ def decode_tuples(scan: Scan, ring: Buffer, lines: Buffer, span: Value, cell: Va
     count = zero.resized(8 if config.tuples * config.tuple_bits < 256 else 16)
     for number, wires in enumerate(tuple_wiring(config)):
         state = zero
-        for first, second in reversed(wires):
+        for first, second in wires:
             bit = sample(first).exceeds_signed((sample(second) if second else zero) + config.margin)
-            state = state + state + bit.resized(8)
-        states[number * CELLS] = state
+            state = state.mean(bit.choose(~zero, 0))  # One instruction shifts the bit in from the top.
+        states[number * CELLS] = state >> 8 - config.tuple_bits - state_shift(config)
         count += state.bits_set().resized(count.bits)
     return (count >= config.min_bits).packed()

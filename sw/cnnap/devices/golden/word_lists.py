@@ -7,6 +7,7 @@ each list.
 from collections.abc import Callable
 from functools import cache, reduce
 from operator import add
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +30,14 @@ Firsts = NDArray[np.uint32]
 
 Bounds = NDArray[np.uint8]
 """[strip, place]: the most words, up to NEVER, on the grids of any place that this one's words vote for."""
+
+
+class WordLists(NamedTuple):
+    entries: Entries
+    firsts: Firsts
+    bounds: Bounds
+    rows: int
+    columns: int
 
 
 def longest_run(grid: Grid) -> int:

@@ -12,7 +12,7 @@ from cnnap.devices.golden.pyramid import Grey
 from cnnap.devices.golden.scratch import aligned_bytes
 from cnnap.devices.golden.sums import sum_rows
 from cnnap.devices.golden.threshold import lane_n_point, one_point_in_lanes, sliced_n_point
-from cnnap.devices.golden.windows import CELLS, LEAD, Scan, decode_tuples, inked_windows, store_line
+from cnnap.devices.golden.windows import CELLS, LEAD, Scan, decode_tuples, inked_windows, state_shift, store_line
 from cnnap.devices.interface import Vocabulary
 from cnnap.kernels.jit import aligned, constant, kernel, step
 from cnnap.kernels.simd import Buffer, Value
@@ -62,11 +62,11 @@ def _recall_groups(scan: Scan, cmm: Buffer, states: Buffer, groups: Buffer) -> N
     first = config.groups * config.tuples * rows * _row_bytes(config)
 
     def recall(number: int) -> Value:
-        state = states.load(number * CELLS, CELLS)
-        low = cmm.load(first + number * rows, rows).look_up(state)
+        state = states.load(number * CELLS, CELLS) >> state_shift(config)
+        low = cmm.look_up(first + number * rows, rows, state)
         if config.groups <= 8:
             return low
-        high = cmm.load(first + (config.tuples + number) * rows, rows).look_up(state)
+        high = cmm.look_up(first + (config.tuples + number) * rows, rows, state)
         return high.resized(16) << 8 | low.resized(16)
 
     groups[0] = one_point_in_lanes(sum_rows([recall(number) for number in range(config.tuples)]))
@@ -80,8 +80,11 @@ def _recall_word(
     size = _row_bytes(config)
     group = groups[window] if config.groups > 1 else window.like(0)
     block = cmm.from_index(group * (size * config.tuples << config.tuple_bits))
-    addresses = (states[window + n * CELLS] + (n << config.tuple_bits) for n in range(config.tuples))
-    rows = [block.load(address * size, size) for address in addresses]
+    stride = size >> state_shift(config)
+    rows = [
+        block.load(states[window + n * CELLS] * stride + (n * size << config.tuple_bits), size)
+        for n in range(config.tuples)
+    ]
     if config.group_columns <= _NARROW:
         nibbles = (reduce(add, rows[first : first + 15]) for first in range(0, len(rows), 15))
         sums = reduce(add, ((both & 15).joined(both >> 4) for both in nibbles))
@@ -99,6 +102,7 @@ def _compile(scan: Scan) -> Callable[[Grey, NDArray[np.uint8], Words, States], N
     pitch = scan.pitch
     side = scan.words.window
     tuples = scan.words.tuples
+    shift = state_shift(scan.words)
 
     @kernel
     def scan_windows(grey: Grey, cmm: NDArray[np.uint8], words: Words, all_states: States) -> None:
@@ -131,7 +135,7 @@ def _compile(scan: Scan) -> Callable[[Grey, NDArray[np.uint8], Words, States], N
                         _recall_word(key, cmm, states, groups, window, words, row * columns + cell + window)
                     else:
                         for n in range(tuples):
-                            all_states[row, cell + window, n] = states[n * CELLS + window]
+                            all_states[row, cell + window, n] = states[n * CELLS + window] >> shift
 
     return scan_windows
 
