@@ -35,8 +35,10 @@ def turn(degrees: float) -> Floats:
     return np.array([[cos, sin], [-sin, cos]])
 
 
-SQUARE_SYMMETRIES = [turn(90 * quarters) @ flip for flip in (np.eye(2), MIRROR) for quarters in range(4)]
-"""The four quarter turns, starting with none, and then the same after a mirroring."""
+def symmetries_about(middle: Floats) -> list[Floats]:
+    """The four quarter turns about a point, starting with none, and then the same after a mirroring."""
+    linears = [turn(90 * quarters) @ flip for flip in (np.eye(2), MIRROR) for quarters in range(4)]
+    return [affine(linear, middle - linear @ middle) for linear in linears]
 
 
 def _linear_part(matrix: Floats) -> tuple[Any, Any, Any, Any]:

@@ -5,7 +5,6 @@ from harness import quality, show
 
 import cnnap
 from cnnap.pages import read_pages
-from cnnap.search.scope import all_levels
 
 TIMED = 20
 """One page in this many is timed with each label alone."""
@@ -24,7 +23,7 @@ def _rounds(model, files):
     with cnnap.open_device() as device:
         for [page] in map(read_pages, files):
             wanted = model.search.scopes(None, page.dpi, page.dpi_assumed)[0].levels
-            for piece in model.search.sheet(page, wanted).pieces(all_levels(wanted)):
+            for piece in model.search.sheet(page, wanted).pieces(wanted.span):
                 pyramid = device.words(model.vocabulary, piece.pixels, len(piece.levels))
                 for level, words in zip(piece.levels, pyramid, strict=True):
                     yield sum(1 for _ in model.search.labeller.rounds(device, words, [level in own for own in wanted]))

@@ -110,12 +110,14 @@ class Proposing:
     """A template's highest chance level, as a share of its votes."""
     allowance: float = 0.08
     """How far below its chance level a peak may be, as a share of the expected response."""
-    crowding: float = 0.04
-    """The share by which floors rise for each doubling of the banks, since only the best peaks reach the mesh..."""
-    most_crowding: float = 0.17
-    """...up to this."""
     size_prior: float = 0.12
-    """The confidence by which a peak drops in the queue for each doubling or halving of its mark's size."""
+    """A peak's priority is its confidence, less this for each doubling or halving of its mark's size."""
+    least_priority: float = 0.07
+    """Floors hide the peaks below this priority, which would seldom reach the mesh..."""
+    crowding: float = 0.02
+    """...and it rises by this for each doubling of the banks..."""
+    most_crowding: float = 0.1
+    """...up to this."""
     near: float = 0.3
     """Peaks of a mark are one proposal if they are within this share of its side..."""
     similar_size: float = 1.3
@@ -170,6 +172,8 @@ class Despeckling:
     """The palest share of the page, whose grey is subtracted..."""
     most_density: float = 0.5
     """...unless it is darker than this. Such a page is black rather than speckled."""
+    speck: float = 4
+    """The most ink, in pixels, of a lone speck on any page. It is not scanned: it costs as much as a letter."""
 
 
 @dataclass(frozen=True)
@@ -259,7 +263,7 @@ RECIPES = {
             start_share=0.55,
             keep_share=0.55,
         ),
-        proposing=Proposing(sharing=4),
+        proposing=Proposing(sharing=4, least_priority=0),
         patience=Patience(),
         verifying=Verifying(None, passes=5, promising=0.47),
         suppressing=Suppressing(),

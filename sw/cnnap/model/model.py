@@ -22,7 +22,7 @@ from cnnap.model.file import read_model, write_model
 from cnnap.pages import Dpi, Page, Source, read_pages
 from cnnap.search.confidence import confidence_maps
 from cnnap.search.detection import Detection
-from cnnap.search.scope import Sizes
+from cnnap.search.scope import Levels, Sizes
 from cnnap.search.search import Search
 
 _BATCH = 8
@@ -58,7 +58,7 @@ class Model:
     def banks(self) -> list[Bank]:
         """The loads of CMM 2 that a search goes through, with every mark wanted at every level."""
         levels = range(self.config.pyramid.levels)
-        return self.search.catalogue.banks((levels,) * len(self.marks), levels)
+        return self.search.catalogue.banks(Levels([levels] * len(self.marks)), levels)
 
     @property
     def fill(self) -> float:

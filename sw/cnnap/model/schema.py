@@ -80,14 +80,14 @@ SCHEMA: dict[type, dict[str, Kind]] = {
     recipe.Proposing: {
         "sizes": PAIR,
         "sharing": int,
-        **_all(float, "least_copy most_zoom most_chance allowance crowding most_crowding"),
+        **_all(float, "least_copy most_zoom most_chance allowance least_priority crowding most_crowding"),
         **_all(float, "size_prior near similar_size similar_angle narrow same_shape"),
     },
     recipe.Patience: {
         **_all(float, "strong weak_failures by_area by_banks turning share larger resembles near_miss settled"),
         **_all(int, "own_failures strong_failures earned challenges"),
     },
-    recipe.Despeckling: _all(float, "least_bare softness paper most_density"),
+    recipe.Despeckling: _all(float, "least_bare softness paper most_density speck"),
     checking.Verifying: {
         "pixels": Maybe(checking.PixelCheck),
         **_all(int, "passes long_parts"),

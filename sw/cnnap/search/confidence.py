@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from cnnap.devices.interface import Device, Vocabulary
 from cnnap.geometry import affine, inverse, warp
 from cnnap.pages import Page
-from cnnap.search.scope import all_levels
 from cnnap.search.search import Search
 from cnnap.spec.config import LEVEL_STEP, NEVER
 
@@ -25,7 +24,7 @@ def confidence_maps(
     height, width = (-(-round(side / sheet.zoom) // pitch) for side in sheet.ink.shape)
     reported = (mark.example.label for mark in poses.marks if not mark.example.rejected)
     maps = {label: np.zeros((height, width), np.float32) for label in reported}
-    for piece in sheet.pieces(all_levels(wanted)):
+    for piece in sheet.pieces(wanted.span):
         to_sheet = affine(np.eye(2) * LEVEL_STEP**piece.levels.start) @ affine(np.eye(2), piece.corner)
         for number, bank in enumerate(catalogue.banks(wanted, piece.levels)):
             accumulators = enumerate(device.votes(vocabulary, bank, piece.pixels))
@@ -36,7 +35,8 @@ def confidence_maps(
                 example = poses.marks[poses.owners[template]].example
                 if example.rejected:
                     continue
-                excess = (votes - bank.floors[level].astype(int)).clip(0)
+                hidden = catalogue.scales(piece.levels).hidden[level, template]
+                excess = (votes + hidden - bank.floors[level]).clip(0)
                 strength = excess[..., code].min(-1)
                 if config.votes.subtract_rival:
                     strength -= np.delete(excess, code, axis=-1).max(-1)

@@ -15,7 +15,7 @@ from cnnap.marks.recipe import Recipe
 from cnnap.search.claims import Claims
 from cnnap.search.match import Match
 from cnnap.search.propose import Poses
-from cnnap.search.scope import Levels, all_levels
+from cnnap.search.scope import Levels
 from cnnap.search.sheet import Sheet
 from cnnap.spec.config import LEVEL_STEP
 
@@ -56,7 +56,7 @@ class Labeller:
 
     def _groups(self, device: Device, sheet: Sheet, levels: Levels, least: float) -> Iterator[Match]:
         poses = self._poses
-        for piece in sheet.pieces(all_levels(levels)):
+        for piece in sheet.pieces(levels.span):
             pyramid = device.words(self._vocabulary, piece.pixels, len(piece.levels))
             corner = np.multiply(piece.corner, LEVEL_STEP**piece.levels.start)
             for level, words in zip(piece.levels, pyramid, strict=True):

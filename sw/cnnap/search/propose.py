@@ -108,7 +108,7 @@ def _next_distinct(
     while at < len(order):
         place = order[at]
         wanted_now = scores[place] > 0 and scores[place] >= least_scores[owners[place]]
-        if wanted_now and traits[place, _SIDE] > taken[_square(traits[place])]:
+        if wanted_now and (taken.size == 0 or traits[place, _SIDE] > taken[_square(traits[place])]):
             other = latest[owners[place]]
             while other >= 0 and not _repeats(traits[place], traits[other], limits):
                 other = earlier[other]
@@ -131,8 +131,9 @@ class Proposals:
         self._narrow = settings.narrow
         self._least_scores = np.zeros(len(poses.marks))
         self._latest = np.zeros(_REACH + 1)
-        self._taken = np.zeros((1, 1), np.float32)
-        """For each square of the sheet, the side up to which no more places are given there."""
+        self._squares = 0, 0
+        self._taken = np.zeros(self._squares, np.float32)
+        """For each square of the sheet, the side up to which no more places are given there. Empty until needed."""
 
     def allow_neighbours(self) -> None:
         """Lets the places close to the one just given be given too."""
@@ -144,6 +145,8 @@ class Proposals:
 
     def close_within(self, match: Match, side: float) -> None:
         """Gives no more places of up to that side whose middle lies inside the match."""
+        if not self._taken.size:
+            self._taken = np.zeros(self._squares, np.float32)
         cv2.fillConvexPoly(self._taken, np.rint(match.outline / _SQUARE - 0.5).astype(np.int32), side)
 
     def close_all_but(self, marks: Collection[Mark], below: float) -> None:
@@ -155,12 +158,12 @@ class Proposals:
         poses, places = self._poses, self._places
         owners, traits = poses.owners[places.poses], np.empty((len(places.poses), _REACH + 1))
         ranks = np.empty(len(owners), np.uint16)  # Sixteen bits, because NumPy then sorts by radix.
-        self._taken = np.zeros(_describe(poses.traits, *places, traits, ranks), np.float32)
-        order = np.argsort(ranks, kind="stable")
+        self._squares = _describe(poses.traits, *places, traits, ranks)
+        order = ranks.argsort(kind="stable")
         given = np.full(len(poses.marks), -1), np.empty(len(owners), np.int64)
-        state = owners, (places.scores, self._least_scores), traits, self._limits, given, self._taken
+        state = owners, (places.scores, self._least_scores), traits, self._limits, given
         at = -1
-        while (at := _next_distinct(order, at + 1, *state)) < len(order):
+        while (at := _next_distinct(order, at + 1, *state, self._taken)) < len(order):
             place = order.item(at)
             number, zoom = places.poses.item(place), places.zooms.item(place)
             self._latest = traits[place]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from cnnap.marks.mark import Mark
@@ -11,10 +12,24 @@ from cnnap.spec.config import LEVEL_STEP, Config
 Sizes = tuple[float, float]
 """The smallest and largest copies looked for, as multiples of the example."""
 
-Levels = tuple[range, ...]
-"""The levels that are wanted of each mark."""
-
 _COARSEST = 31
+
+
+class Levels(tuple[range, ...]):
+    """The levels that are wanted of each mark. There may be thousands, so what every page asks of them is kept."""
+
+    @cached_property
+    def span(self) -> range:
+        """From the finest that any mark wants to the coarsest."""
+        wanted = [own for own in self if own]
+        return range(min(own.start for own in wanted), max(own.stop for own in wanted))
+
+    @cached_property
+    def _hash(self) -> int:
+        return super().__hash__()
+
+    def __hash__(self) -> int:
+        return self._hash
 
 
 class Scope(NamedTuple):
@@ -22,11 +37,6 @@ class Scope(NamedTuple):
 
     dpi: tuple[float, float]
     levels: Levels
-
-
-def all_levels(levels: Levels) -> range:
-    wanted = [own for own in levels if own]
-    return range(min(own.start for own in wanted), max(own.stop for own in wanted))
 
 
 def level_of(recipe: Recipe, mark: Mark, size: float) -> float:
@@ -88,8 +98,8 @@ def scopes(
     A crop of a fax often loses its tag, and is then squashed against the page that it came from.
     """
     if recipe.learning.scales is None:
-        return [Scope(dpi, (range(1),) * len(marks))]
-    found = [Scope(dpi, tuple(_levels(config, recipe, mark, sizes, dpi, assumed) for mark in marks))]
+        return [Scope(dpi, Levels([range(1)] * len(marks)))]
+    found = [Scope(dpi, Levels(_levels(config, recipe, mark, sizes, dpi, assumed) for mark in marks))]
     shapes = [mark.example.source_dpi[1] / mark.example.source_dpi[0] for mark in marks]
     for shape in shapes if sizes is None else ():
         if not any(_same_shape(recipe, shape, scope.dpi[1] / scope.dpi[0]) for scope in found):
@@ -99,5 +109,5 @@ def scopes(
                 _between(level - 0.5, level + 0.5) if _same_shape(recipe, shape, other) else range(0)
                 for level, other in zip(own, shapes, strict=True)
             )
-            found.append(Scope(reshaped, tuple(levels)))
+            found.append(Scope(reshaped, Levels(levels)))
     return found

@@ -20,7 +20,7 @@ from cnnap.search.match import Match
 from cnnap.search.methods import METHODS
 from cnnap.search.patience import Walk, weak_failures
 from cnnap.search.propose import Proposals
-from cnnap.search.scope import Levels, Scope, Sizes, all_levels, level_of, scopes
+from cnnap.search.scope import Levels, Scope, Sizes, level_of, scopes
 from cnnap.search.sheet import Sheet
 from cnnap.search.suppress import suppress_by_area, suppress_by_detail
 from cnnap.search.twins import Twins
@@ -66,7 +66,7 @@ class Search:
         return Labeller(self._vocabulary, self.recipe, self.catalogue.poses)
 
     def sheet(self, page: Page, levels: Levels) -> Sheet:
-        return Sheet(page, self._config, self.recipe, all_levels(levels).start)
+        return Sheet(page, self._config, self.recipe, levels.span.start)
 
     def find(
         self, pages: Sequence[Page], device: Device, method: str, min_score: float | None, sizes: Sizes | None
@@ -77,11 +77,8 @@ class Search:
         found: list[list[Detection]] = [[] for _ in pages]
         each = self._matches(readings, device, method, min(lowest, threshold))
         for reading, matches in zip(readings, each, strict=True):
-            if method != "cascade" or self.recipe.verifying.pixels is None:
-                matches = suppress_by_area(matches, threshold, self.recipe.suppressing)
-            else:
-                matches = suppress_by_detail(reading.sheet, matches, threshold, self.recipe.suppressing)
-            reported = (match for match in matches if match.score >= lowest and not match.mark.example.rejected)
+            kept = self._suppress(reading.sheet, matches, method, lowest)
+            reported = (match for match in kept if match.score >= lowest and not match.mark.example.rejected)
             detections = [match.detection(reading.page, self.recipe.top_dpi) for match in reported]
             found[reading.number] = _merged(found[reading.number], detections)
         return found
@@ -89,14 +86,23 @@ class Search:
     def matches_near_own_size(self, page: Page, mark: Mark, device: Device) -> tuple[Sheet, list[Match]]:
         """Before suppression, the matches of all marks that are about as large as ``mark``'s example."""
         if self.recipe.learning.scales is None:
-            levels = (range(1),) * len(self._marks)
+            levels = Levels([range(1)] * len(self._marks))
         else:
             inches = mark.shape.side / mark.example.dpi
             own = (level_of(self.recipe, each, inches * each.example.dpi / each.shape.side) for each in self._marks)
-            levels = tuple(range(math.floor(level), math.floor(level) + 2) for level in own)
+            levels = Levels(range(math.floor(level), math.floor(level) + 2) for level in own)
         sheet = self.sheet(page, levels)
         [proposals] = vote(device, self._vocabulary, self.catalogue, [(sheet, levels)])
         return sheet, self._check(sheet, levels, proposals, device)
+
+    def _suppress(self, sheet: Sheet, matches: list[Match], method: str, lowest: float) -> list[Match]:
+        settings, threshold = self.recipe.suppressing, self.threshold(method)
+        # A weaker match would neither be reported nor take another's place.
+        least = min(lowest, settings.contender * threshold)
+        matches = [match for match in matches if match.score >= least]
+        if method != "cascade" or self.recipe.verifying.pixels is None:
+            return suppress_by_area(matches, threshold, settings)
+        return suppress_by_detail(sheet, matches, threshold, settings)
 
     def _readings(self, pages: Sequence[Page], sizes: Sizes | None) -> Iterator[_Reading]:
         for number, page in enumerate(pages):
@@ -121,7 +127,7 @@ class Search:
                 yield self._check(sheet, levels, proposals, device)
 
     def _check(self, sheet: Sheet, levels: Levels, proposals: Proposals, device: Device) -> list[Match]:
-        area = sheet.square_inches * LEVEL_STEP ** (-2 * min(all_levels(levels).start, 0))
+        area = sheet.square_inches * LEVEL_STEP ** (-2 * min(levels.span.start, 0))
         allowed = weak_failures(self.recipe.patience, area, self.catalogue.loads, self._turning)
         checked = Walk(self.recipe, proposals, allowed).run(partial(self._verifier.check, device, sheet), self._twins)
         return [match for match in checked if match.score > 0]

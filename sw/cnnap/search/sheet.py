@@ -17,7 +17,7 @@ from cnnap.marks.recipe import Recipe
 from cnnap.pages import Page
 from cnnap.search.quantise import quantise
 from cnnap.search.resample import Ink, resample
-from cnnap.search.speckle import despeckle
+from cnnap.search.speckle import clear_specks, despeckle
 from cnnap.spec.config import BEAT, LEVEL_STEP, MARGIN, Config, round_up
 
 _LEVELS_IN_A_STRIP = 5  # strips must overlap by a mark at their deepest level, so wide pages start afresh below this
@@ -47,6 +47,7 @@ def _all_of(ink: Ink) -> tuple[slice, slice]:
 class Sheet:
     def __init__(self, page: Page, config: Config, recipe: Recipe, finest: int = 0) -> None:
         self._config = config
+        self._despeckling = recipe.despeckling
         # A mark's peak lies up to a window and a step beyond it, and the last row and column of cells have no peaks.
         self._margin = max(MARGIN, config.words.window + 2 * config.words.pitch)
         self.dpi = recipe.top_dpi
@@ -126,6 +127,9 @@ class Sheet:
         """Quantised, with a margin below that lasts to the deepest level. The device renews the one on the right."""
         height, width = rows.stop - rows.start, columns.stop - columns.start
         below = math.ceil(self._margin * LEVEL_STEP ** (levels - 1))
-        pixels = np.zeros((height + below, round_up(width + self._margin, BEAT)), np.uint8)
+        pixels = np.empty((height + below, round_up(width + self._margin, BEAT)), np.uint8)
+        pixels[height:] = pixels[:height, width:] = 0
         quantise(ink, rows.start, columns.start, height, width, self._config.pyramid.page_bits, pixels)
+        if self._despeckling:
+            clear_specks(pixels, self._config.pyramid.page_bits, self._despeckling)
         return pixels

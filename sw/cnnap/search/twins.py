@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from cnnap.geometry import SQUARE_SYMMETRIES, Floats, affine, warp
+from cnnap.geometry import Floats, affine, symmetries_about, warp
 from cnnap.marks.checking import Verifying
 from cnnap.marks.mark import Mark
 from cnnap.search.match import Match
@@ -42,9 +42,9 @@ class Twins:
         own, size = _thumbnail(mark), np.array(mark.example.ink.shape[::-1])
         best: dict[Mark, float] = {}
         maps: dict[Mark, Floats] = {}
-        middle, most_reshaping = np.full(2, _SIDE / 2), self._settings.twin_reshaping
-        for linear in SQUARE_SYMMETRIES:
-            undone = warp(own, affine(linear, middle - linear @ middle), (_SIDE, _SIDE))
+        most_reshaping = self._settings.twin_reshaping
+        for move in symmetries_about(np.full(2, _SIDE / 2)):
+            linear, undone = move[:2, :2], warp(own, move, (_SIDE, _SIDE))
             likenesses = self._thumbnails @ undone.ravel()
             for number in np.flatnonzero(likenesses >= self._settings.twin_likeness).tolist():
                 twin = self._marks[number]

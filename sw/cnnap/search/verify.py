@@ -1,5 +1,8 @@
 """Checks proposals on the mesh and then on the pixels, each of which corrects their poses."""
 
+from functools import cache
+from typing import NamedTuple
+
 import numpy as np
 
 from cnnap.devices.interface import Device, Vocabulary
@@ -12,21 +15,29 @@ from cnnap.search.sheet import Sheet
 from cnnap.search.yardstick import Yardstick, Yardsticks
 
 
+class Fit(NamedTuple):
+    score: float
+    """Not comparable across marks."""
+    pose: Floats
+    trimmed: Floats | None = None
+
+
 class Verifier:
     """Threads may share it."""
 
     def __init__(self, vocabulary: Vocabulary, recipe: Recipe) -> None:
         self._vocabulary = vocabulary
         self._settings = settings = recipe.verifying
+        self._patch_shape = cache(vocabulary.config.patch_shape)
         self._threshold = recipe.min_mesh_score
         self._patience = recipe.patience
         self._yardsticks = Yardsticks(settings.pixels) if settings.pixels else None
         self._resizings = [affine(np.eye(2) * settings.between_levels**power) for power in (1, -1)]
 
-    def _relaxed(self, device: Device, sheet: Sheet, proposal: Match, pose: Floats) -> tuple[float, Floats]:
+    def _relaxed(self, device: Device, sheet: Sheet, proposal: Match, pose: Floats) -> Fit:
         """Relaxes the mark's parts, and again at the corrected pose for as long as that helps."""
         settings, config, parts = self._settings, self._vocabulary.config, proposal.mark.fine
-        shape = config.patch_shape(*parts.expected.shape)
+        shape = self._patch_shape(*parts.expected.shape)
         to_sheet, score = pose @ parts.placement, 0.0
         for _ in range(settings.passes):
             job = parts.table, sheet.patch(to_sheet, shape, proposal.inverted)
@@ -40,25 +51,26 @@ class Verifier:
             pose, score = corrected, group.score
             if not settings.promising <= score < settings.certain or group.movement < settings.still:
                 break
-        return score, pose
+        return Fit(score, pose)
 
-    def _on_the_mesh(self, device: Device, sheet: Sheet, proposal: Match) -> tuple[float, Floats]:
+    def _on_the_mesh(self, device: Device, sheet: Sheet, proposal: Match) -> Fit:
         """The ends of a long mark are out of the mesh's reach when its size lies between two levels."""
         best = self._relaxed(device, sheet, proposal, proposal.pose)
         is_long = max(proposal.mark.fine.expected.shape) >= self._settings.long_parts
         for resizing in self._resizings if is_long and proposal.score >= self._patience.strong else ():
-            if best[0] < self._threshold:
-                best = max(best, self._relaxed(device, sheet, proposal, proposal.pose @ resizing), key=lambda r: r[0])
+            if best.score < self._threshold:
+                resized = self._relaxed(device, sheet, proposal, proposal.pose @ resizing)
+                best = resized if resized.score > best.score else best
         return best
 
-    def _on_the_pixels(self, sheet: Sheet, yardstick: Yardstick, match: Match) -> Match:
-        pixels, stencil, trimmed = yardstick.settings, match.mark.stencil, None
-        mesh_share = match.score ** (1 - pixels.weight)
+    def _on_the_pixels(self, sheet: Sheet, yardstick: Yardstick, inverted: bool, on_the_mesh: Fit) -> Fit:
+        pixels, stencil, trimmed = yardstick.settings, yardstick.mark.stencil, None
+        mesh_share = on_the_mesh.score ** (1 - pixels.weight)
 
         def fit() -> float:
             return float(overlay.likeness**pixels.weight * mesh_share)
 
-        overlay = Overlay(sheet, yardstick, match.inverted, stencil.unsheared(match.pose @ stencil.placement))
+        overlay = Overlay(sheet, yardstick, inverted, stencil.unsheared(on_the_mesh.pose @ stencil.placement))
         overlay = overlay.aligned(self._settings.most_distortion)
         hopeful = yardstick.stretches and fit() > pixels.hopeful * yardstick.passing
         if hopeful and yardstick.score(fit(), self._threshold) < self._patience.settled:
@@ -68,24 +80,22 @@ class Verifier:
             trimmed = overlay.trimmed_outline()
             if overlay.is_refilled():
                 mesh_share *= pixels.nearly * yardstick.passing
-        return Match(match.mark, overlay.pose, fit(), match.inverted, trimmed)
+        return Fit(fit(), overlay.pose, trimmed)
 
-    def fit(self, device: Device, sheet: Sheet, proposal: Match, gated: bool = True) -> Match:
-        """The match near a proposal. Its score is its fit, which is not comparable across marks."""
-        mark, inverted = proposal.mark, proposal.inverted
-        score, pose = self._on_the_mesh(device, sheet, proposal)
+    def fit(self, device: Device, sheet: Sheet, proposal: Match, gated: bool = True) -> Fit:
+        """The best near a proposal."""
+        fit = self._on_the_mesh(device, sheet, proposal)
         if self._yardsticks is None:
-            return Match(mark, pose, score, inverted)
-        yardstick = self._yardsticks[mark]
+            return fit
+        yardstick = self._yardsticks[proposal.mark]
         pixels = yardstick.settings
-        if score < pixels.gate * yardstick.passing * (1 if gated else pixels.unchecked):
-            return Match(mark, pose, pixels.unchecked * score, inverted)
-        return self._on_the_pixels(sheet, yardstick, Match(mark, pose, score, inverted))
+        if fit.score < pixels.gate * yardstick.passing * (1 if gated else pixels.unchecked):
+            return Fit(pixels.unchecked * fit.score, fit.pose)
+        return self._on_the_pixels(sheet, yardstick, proposal.inverted, fit)
 
     def check(self, device: Device, sheet: Sheet, proposal: Match) -> Match:
         """The match near a proposal, with a score that passes the default threshold at the mark's own passing fit."""
-        match = self.fit(device, sheet, proposal)
-        score = match.score
+        score, pose, trimmed = self.fit(device, sheet, proposal)
         if self._yardsticks is not None:
-            score = self._yardsticks[match.mark].score(score, self._threshold)
-        return Match(match.mark, match.pose, round(score, 4), match.inverted, match.trimmed)
+            score = self._yardsticks[proposal.mark].score(score, self._threshold)
+        return Match(proposal.mark, pose, round(score, 4), proposal.inverted, trimmed)

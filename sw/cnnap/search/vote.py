@@ -6,20 +6,22 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cnnap.devices.interface import PEAK, Device, Peaks, Vocabulary
+from cnnap.devices.interface import Device, Peaks, Vocabulary
 from cnnap.search.catalogue import Catalogue
 from cnnap.search.propose import Places, Proposals
-from cnnap.search.scope import Levels, all_levels
+from cnnap.search.scope import Levels
 from cnnap.search.sheet import Piece, Sheet
 from cnnap.spec.config import LEVEL_STEP
 
 _MOST_PIXELS = 64_000_000  # that wait to be scanned together
+_NOWHERE = Places(np.zeros(0, np.int64), np.zeros((0, 2)), *np.zeros((3, 0)))
 
 
 class _Scan(NamedTuple):
-    peaks: Peaks
-    origin: tuple[float, float, int]
-    """The piece's corner and first level."""
+    first_level: int
+    top: float
+    left: float
+    places: Places
 
 
 _Batch = dict[tuple[Levels, range], list[tuple[int, Piece]]]
@@ -30,7 +32,7 @@ def _batches(sheets: Sequence[tuple[Sheet, Levels]]) -> Iterator[_Batch]:
     batch: _Batch = defaultdict(list)
     pixels = 0
     for number, (sheet, wanted) in enumerate(sheets):
-        for piece in sheet.pieces(all_levels(wanted)):
+        for piece in sheet.pieces(wanted.span):
             batch[wanted, piece.levels].append((number, piece))
             pixels += piece.pixels.size
             if pixels > _MOST_PIXELS:
@@ -39,23 +41,24 @@ def _batches(sheets: Sequence[tuple[Sheet, Levels]]) -> Iterator[_Batch]:
     yield batch
 
 
-def _proposals(catalogue: Catalogue, pitch: int, scans: Sequence[_Scan], prior: float) -> Proposals:
+def _places(catalogue: Catalogue, pitch: int, piece: Piece, peaks: Peaks, prior: float) -> Places:
     """The score is the paper's confidence: the label's strength against its expected response."""
-    peaks = np.concatenate([scan.peaks for scan in scans]) if scans else np.zeros(0, PEAK)
-    origins = np.array([scan.origin for scan in scans]).reshape(-1, 3)
-    counts = [len(scan.peaks) for scan in scans]
+    scales, levels = catalogue.scales(piece.levels), peaks["level"]
     templates = catalogue.templates(peaks["bank"], peaks["code"])
-    strengths = peaks["strength"] + (catalogue.floors - catalogue.zeros)[templates]
+    strengths = peaks["strength"] + scales.hidden[levels, templates]
     scores = np.where(templates >= 0, strengths / catalogue.expected[templates], 0)
+    within_piece = LEVEL_STEP**levels
+    shifts = np.empty((len(peaks), 2))
+    shifts[:, 0], shifts[:, 1] = peaks["column"], peaks["row"]
+    shifts = shifts * pitch + piece.corner / within_piece[:, None]
+    zooms = within_piece * LEVEL_STEP**piece.levels.start
+    return Places(templates, shifts, zooms, scores, scores - prior * scales.doublings[levels, templates])
 
-    within_piece = (LEVEL_STEP ** np.arange(peaks["level"].max(initial=0) + 1))[peaks["level"]]
-    corners = np.repeat(origins[:, :2], counts, axis=0) / within_piece[:, None]
-    shifts = np.column_stack([peaks["column"], peaks["row"]]) * pitch + corners
-    zooms = within_piece * np.repeat(LEVEL_STEP ** origins[:, 2], counts)
-    doublings = abs(np.log2(zooms / catalogue.own_zooms[templates]))
-    return Proposals(
-        catalogue.poses, Places(templates, shifts, zooms, scores, scores - prior * doublings), catalogue.settings
-    )
+
+def _joined(scans: Sequence[_Scan]) -> Places:
+    """The order breaks ties between peaks, so it must not depend on the other sheets."""
+    in_order = [scan.places for scan in sorted(scans, key=lambda scan: scan[:-1])] or [_NOWHERE]
+    return Places(*map(np.concatenate, zip(*in_order, strict=True))) if in_order[1:] else in_order[0]
 
 
 def vote(
@@ -71,7 +74,7 @@ def vote(
         for (wanted, levels), pieces in batch.items():
             peaks = device.scan(vocabulary, catalogue.banks(wanted, levels), [piece.pixels for _, piece in pieces])
             for (number, piece), found in zip(pieces, peaks, strict=True):
-                scans[number].append(_Scan(found, (*piece.corner, levels.start)))
-    # The order breaks ties between peaks, so it must not depend on the other sheets.
-    in_order = (sorted(own, key=lambda scan: scan.origin[::-1]) for own in scans)
-    return [_proposals(catalogue, vocabulary.config.words.pitch, own, size_prior) for own in in_order]
+                if len(found):
+                    places = _places(catalogue, vocabulary.config.words.pitch, piece, found, size_prior)
+                    scans[number].append(_Scan(levels.start, *piece.corner[::-1], places))
+    return [Proposals(catalogue.poses, _joined(own), catalogue.settings) for own in scans]

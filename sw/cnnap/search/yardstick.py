@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from cnnap.geometry import SQUARE_SYMMETRIES, Floats, affine, warp
+from cnnap.geometry import Floats, affine, symmetries_about, warp
 from cnnap.marks.checking import PixelCheck
 from cnnap.marks.mark import Mark
 from cnnap.search.likeness import Likeness
@@ -34,8 +34,7 @@ class Yardstick:
     def symmetries(self) -> list[Floats]:
         """The quarter turns and mirrorings of the stencil's pixels that leave it much as it is."""
         ink = self.mark.stencil.printed
-        middle = np.array(ink.shape[::-1]) / 2
-        moves = (affine(linear, middle - linear @ middle) for linear in SQUARE_SYMMETRIES[1:])
+        _, *moves = symmetries_about(np.array(ink.shape[::-1]) / 2)
         least = self.settings.aligning.symmetric
         return [move for move in moves if self.likeness.of(warp(ink, move, (ink.shape[1], len(ink)))) >= least]
 

@@ -16,6 +16,7 @@ from cnnap.marks.recipe import Recipe
 from cnnap.pages import Page
 from cnnap.search.catalogue import Catalogue
 from cnnap.search.match import Match
+from cnnap.search.scope import Levels
 from cnnap.search.sheet import Sheet
 from cnnap.search.verify import Verifier
 from cnnap.search.vote import vote
@@ -44,13 +45,9 @@ def _fit_to_solids(verifier: Verifier, config: Config, recipe: Recipe, mark: Mar
 
 def decoy_fits(vocabulary: Vocabulary, recipe: Recipe, marks: Sequence[Mark], ordinary: Sequence[Sheet]) -> list[float]:
     learning, device, verifier = recipe.learning, CpuDevice(), Verifier(vocabulary, recipe)
-    catalogue = Catalogue(
-        vocabulary.config,
-        recipe.top_dpi,
-        replace(recipe.proposing, crowding=0, allowance=learning.decoy_allowance),
-        marks,
-    )
-    every_level = (range(vocabulary.config.pyramid.levels),) * len(marks)
+    lenient = replace(recipe.proposing, allowance=learning.decoy_allowance, size_prior=0, least_priority=0, crowding=0)
+    catalogue = Catalogue(vocabulary.config, recipe.top_dpi, lenient, marks)
+    every_level = Levels([range(vocabulary.config.pyramid.levels)] * len(marks))
     fits = {mark: [0.0] * learning.decoys for mark in marks}
     for sheet in ordinary:
         [proposals] = vote(device, vocabulary, catalogue, [(sheet, every_level)])

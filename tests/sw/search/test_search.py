@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -119,11 +121,21 @@ def test_empty_black_and_tiny_pages(method, shape, shade):
 
 @pytest.mark.parametrize("method", ["cascade", "ght"])
 def test_a_threshold_only_filters(method):
-    page = Page(letter((FIRST, 200, 60))[0])
+    halves = [(mark[:, : mark.shape[1] // 2], 600 + 300 * n, 60) for n, mark in enumerate((FIRST, SECOND, THIRD))]
+    page = Page(letter((FIRST, 200, 60), *halves)[0])
     everything = model().find(page, method=method, min_score=0)
     assert len(everything) > 2 and all(0 <= one.score <= 1 for one in everything)
     for lowest in (everything[1].score, 0.5):
         assert model().find(page, method=method, min_score=lowest) == [one for one in everything if one.score >= lowest]
+
+
+def test_a_copy_scores_the_same_whatever_its_floor():
+    page, trained = Page(letter((transformed(FIRST, 0.6)[:, :75], 200, 60))[0]), model()
+    lenient = replace(trained.recipe, proposing=replace(trained.recipe.proposing, size_prior=0, least_priority=0))
+    unfloored = cnnap.Model(trained.vocabulary, lenient, trained.marks)
+    assert (unfloored.banks[0].floors < trained.banks[0].floors).any()
+    [found] = trained.find(page, method="ght")
+    assert found.score < 1 and unfloored.find(page, method="ght") == [found]
 
 
 def test_a_confidence_map_peaks_on_its_own_mark():
