@@ -82,9 +82,9 @@ def test_options_reach_the_search(run):
         (["--dpi", "600x150"], {"dpi": (600, 150)}),
     ):
         assert default != run(*words, *options).lines == list(map(as_fields, model.find("scans/acme.tif", **given)))
-    weak = run(*FIND, "fax.tif", "--json", "--method", "ght", "--min-score", 0).lines
+    weak = run(*FIND, "fax.tif", "--json", "--min-score", 0).lines
     middle = sorted(line["score"] for line in weak)[-1]
-    strong = run(*FIND, "fax.tif", "--json", "--method", "ght", "--min-score", middle).lines
+    strong = run(*FIND, "fax.tif", "--json", "--min-score", middle).lines
     assert weak != strong == [line for line in weak if line["score"] >= middle]
 
 

@@ -108,6 +108,8 @@ class Verifying:
     """The correlation of two marks' thumbnails from which one is tried wherever the other is found..."""
     twin_reshaping: float = 1.4
     """...if their proportions differ by less than this ratio."""
+    twin_turning: float = 0.02
+    """The gain in that correlation for which a twin is tried turned or mirrored."""
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,8 @@ class Sampling:
     """A cell accepts the words that this share of its views show..."""
     rarity: float
     """...if they are at least this many times as common there as on ordinary pages."""
+    least_inked: float = 0.6
+    """A cell that shows a word in a smaller share of its views accepts none."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,11 @@ class Scales:
     snug_side: float
     """Templates shrink as far as this, if half-size copies then need no level finer than ``top_dpi``."""
     thin_dpi: float
-    """Thin marks' templates give up a quarter of their thickness, if they then need no more than this resolution."""
+    """Thin marks' templates shrink to this resolution..."""
+    thin_share: float
+    """...if they keep this share of their least thickness."""
+    most_zoom: float
+    """How far a crop is enlarged for the sake of thickness."""
     parts: Sizing
     stencil: Sizing
 
@@ -232,6 +238,8 @@ RECIPES = {
                 turned_side=50,
                 snug_side=26,
                 thin_dpi=107,
+                thin_share=0.75,
+                most_zoom=2,
                 parts=Sizing(side=58, zoom=1.1, least=42, across=17),
                 stencil=Sizing(side=64, zoom=1.2, least=32, across=24),
             ),

@@ -74,9 +74,12 @@ SCHEMA: dict[type, dict[str, Kind]] = {
         **_all(float, "line decoy_allowance harmless tile_length tile_gap faintest"),
         "bleed": PAIR,
     },
-    recipe.Scales: {**_all(recipe.Sizing, "templates parts stencil"), **_all(float, "turned_side snug_side thin_dpi")},
+    recipe.Scales: {
+        **_all(recipe.Sizing, "templates parts stencil"),
+        **_all(float, "turned_side snug_side thin_dpi thin_share most_zoom"),
+    },
     recipe.Sizing: _all(float, "side zoom least across"),
-    recipe.Sampling: _all(float, "shift stretch squash skew softness coverage rarity"),
+    recipe.Sampling: _all(float, "shift stretch squash skew softness coverage rarity least_inked"),
     recipe.Proposing: {
         "sizes": PAIR,
         "sharing": int,
@@ -92,7 +95,7 @@ SCHEMA: dict[type, dict[str, Kind]] = {
         "pixels": Maybe(checking.PixelCheck),
         **_all(int, "passes long_parts"),
         **_all(float, "promising certain still tolerance stiffness most_distortion between_levels"),
-        **_all(float, "twin_likeness twin_reshaping"),
+        **_all(float, "twin_likeness twin_reshaping twin_turning"),
     },
     checking.PixelCheck: {
         **_all(float, "gate unchecked outside darkest lines weight decoy_score hopeful nearly faint scraps"),

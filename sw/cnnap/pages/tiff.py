@@ -40,6 +40,7 @@ _TAGS = frozenset(
     YCbCrSubSampling StripOffsets StripByteCounts TileOffsets TileByteCounts NewSubfileType SubfileType ExifOffset
     Orientation XResolution YResolution ResolutionUnit""".split()  # noqa: SIM905
 )
+"""All that ``_describe`` reads. It takes any other to be absent."""
 
 
 class _Frame(NamedTuple):

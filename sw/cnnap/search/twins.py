@@ -17,7 +17,6 @@ from cnnap.search.match import Match
 
 _SIDE = 16
 _BLUR = 0.8
-_CLEARLY_BETTER = 0.02  # correlation for which a turned or mirrored twin is preferred
 
 
 def _thumbnail(mark: Mark) -> NDArray[np.float32]:
@@ -52,7 +51,7 @@ class Twins:
                 reshapes = not 1 / most_reshaping < along / down < most_reshaping
                 if twin is mark or reshapes or not twin.example.variety.allows(linear):
                     continue
-                if likenesses[number] > best.get(twin, 0) + _CLEARLY_BETTER:
+                if likenesses[number] > best.get(twin, 0) + self._settings.twin_turning:
                     best[twin] = likenesses[number]
                     maps[twin] = affine(np.diag([along, down]) @ linear)
         return maps

@@ -13,8 +13,6 @@ from cnnap.kernels.jit import kernel
 from cnnap.spec.config import BLANK
 from cnnap.training.views import Views
 
-_MIN_INKED = 0.6  # share of its views in which a cell must show a word
-
 
 class Accepted(NamedTuple):
     accepts: NDArray[np.bool_]
@@ -25,14 +23,15 @@ class Accepted(NamedTuple):
 
 @kernel
 def _choose(
-    seen: NDArray[np.uint16], common: Floats, coverage: float, rarity: float, accepts: NDArray[np.bool_]
+    seen: NDArray[np.uint16], common: Floats, shares: tuple[float, float, float], accepts: NDArray[np.bool_]
 ) -> float:
     """Takes the words most typical of the cell until they cover enough of ``seen`` [view, point]."""
+    coverage, rarity, least_inked = shares
     share, inked = np.zeros(len(common)), 0
     for column in seen.ravel():
         share[column] += 1
         inked += column != BLANK
-    if inked < _MIN_INKED * seen.size:
+    if inked < least_inked * seen.size:
         return 0.0
     share[BLANK] = 0
     candidates, covered = np.flatnonzero(share), 0.0
@@ -52,11 +51,11 @@ def _choose(
 
 @kernel
 def _choose_all(
-    seen: NDArray[np.uint16], common: Floats, coverage: float, rarity: float, accepts: NDArray[np.bool_]
+    seen: NDArray[np.uint16], common: Floats, shares: tuple[float, float, float], accepts: NDArray[np.bool_]
 ) -> Floats:
     expected = np.zeros(len(seen))
     for cell in range(len(seen)):
-        expected[cell] = _choose(seen[cell], common, coverage, rarity, accepts[cell])
+        expected[cell] = _choose(seen[cell], common, shares, accepts[cell])
     return expected
 
 
@@ -96,11 +95,11 @@ class Teacher:
         whole = words[self._lead :, :, self._lead :].reshape(rows, pitch, count, columns, pitch, -1)
         seen = whole[:, :phases, :, :, :phases].transpose(0, 3, 1, 2, 4, 5).reshape(rows * columns, -1, words.shape[-1])
         accepts = np.zeros((rows, columns, len(self.common)), np.bool_)
+        sampling = views.sampling
         expected = _choose_all(
             np.ascontiguousarray(seen),
             self.common,
-            float(views.sampling.coverage),
-            float(views.sampling.rarity),
+            (float(sampling.coverage), float(sampling.rarity), float(sampling.least_inked)),
             accepts.reshape(rows * columns, -1),
         )
         return Accepted(accepts, expected.reshape(rows, columns))

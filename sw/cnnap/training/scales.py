@@ -3,12 +3,10 @@
 from typing import NamedTuple
 
 from cnnap.marks.mark import Example
-from cnnap.marks.recipe import Recipe, Sizing
+from cnnap.marks.recipe import Recipe, Scales, Sizing
 from cnnap.marks.shape import Shape
 
-_MOST_ZOOM = 2  # for the sake of thickness
 _NEARLY_HALF_A_LEVEL = 1.09
-_THIN_SHARE = 0.75
 
 
 class StageScales(NamedTuple):
@@ -17,8 +15,8 @@ class StageScales(NamedTuple):
     stencil: float
 
 
-def _thick_enough(sizing: Sizing, example: Example, shape: Shape) -> float:
-    return min(sizing.across / shape.thickness, _MOST_ZOOM / example.source_pixel)
+def _thick_enough(scales: Scales, sizing: Sizing, example: Example, shape: Shape) -> float:
+    return min(sizing.across / shape.thickness, scales.most_zoom / example.source_pixel)
 
 
 def _by_side(sizing: Sizing, usual: float, example: Example, shape: Shape) -> float:
@@ -32,14 +30,14 @@ def choose_scales(recipe: Recipe, example: Example, shape: Shape, turned: bool) 
 
     voting = scales.templates
     templates = _by_side(voting, scales.turned_side if turned else voting.side, example, shape)
-    thick = _thick_enough(voting, example, shape)
+    thick = _thick_enough(scales, voting, example, shape)
     if not example.dpi_assumed:
         snug = recipe.top_dpi * recipe.proposing.sizes[0] * _NEARLY_HALF_A_LEVEL / example.dpi
         templates = min(templates, snug if snug * shape.side >= scales.snug_side else voting.least / shape.side)
-        if _THIN_SHARE * thick <= scales.thin_dpi / example.dpi:
+        if scales.thin_share * thick <= scales.thin_dpi / example.dpi:
             thick = min(thick, scales.thin_dpi / example.dpi)
     parts, stencil = (
-        max(_by_side(sizing, sizing.side, example, shape), _thick_enough(sizing, example, shape))
+        max(_by_side(sizing, sizing.side, example, shape), _thick_enough(scales, sizing, example, shape))
         for sizing in (scales.parts, scales.stencil)
     )
     return StageScales(max(templates, thick), parts, stencil)
