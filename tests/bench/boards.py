@@ -2,6 +2,7 @@
 
 import pickle
 import re
+import shutil
 import struct
 import subprocess
 import sys
@@ -28,7 +29,7 @@ from emulation import OK, Faults, Relay, serving
 
 BOARD = BOARDS["ecpix5-85f"]
 PAGES = 20
-REPEATS = 50
+REPEATS = 150
 EVERYTHING = "--min-score", 0
 
 
@@ -174,9 +175,9 @@ def replay(bench):
     pages.mkdir()
     for repeat in range(REPEATS):
         for page in map(Path, sample):
-            (pages / f"{repeat}-{page.name}").write_bytes(page.read_bytes())
+            shutil.copy(page, pages / f"{repeat}-{page.name}")
 
-    peer = shell(sys.executable, Path(__file__).with_name("peers.py"), "sift", bench.examples(), *sample)
+    peer = shell(sys.executable, Path(__file__).with_name("peers.py"), "sift", bench.examples(), *sample * 3)
     sift = float(re.search(r"([\d.]+) CPU ms/page", peer.errors)[1])
     with _started(sys.executable, Path(__file__).with_name("replay.py"), recording) as (_, device):
         rounds = [[bench.find(model, pages, "--device", each) for each in ("cpu", device)] for _ in range(3)]

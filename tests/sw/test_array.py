@@ -9,7 +9,7 @@ import pytest
 
 import cnnap
 from cnnap.devices.array import Array
-from cnnap.devices.flight import MOST_PIXELS, in_flight, waiting
+from cnnap.devices.flight import MOST_PIXELS, batches, in_flight, waiting
 from cnnap.devices.golden.cpu import CpuDevice
 from cnnap.devices.interface import Traits
 from cnnap.errors import LinkError
@@ -89,6 +89,11 @@ def test_waits_overlap_while_work_takes_turns_and_keeps_its_order():
         return working.pop(), len(working)
 
     assert list(in_flight(work, range(12), threads=3)) == [(number, 0) for number in range(12)]
+
+
+def test_a_batch_ends_early_once_its_pages_are_large():
+    sizes = [1, 2, 3, 4, MOST_PIXELS, 5]
+    assert list(batches(sizes, 3, lambda size: size)) == [[1, 2, 3], [4, MOST_PIXELS], [5]]
 
 
 @pytest.mark.parametrize(("pixels", "most_ahead"), [(0, 8), (MOST_PIXELS // 2, 3)])

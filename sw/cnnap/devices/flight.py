@@ -5,7 +5,7 @@ change places at every call of a kernel or of NumPy, hundreds of times a page, w
 """
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from threading import Lock, local
@@ -16,6 +16,7 @@ _Result = TypeVar("_Result")
 
 MOST_PIXELS = 160_000_000
 """Of the pages in flight."""
+_BATCH_PIXELS = MOST_PIXELS // 2
 
 
 class _Own(local):
@@ -44,6 +45,19 @@ def wait_for(future: Future[_Result]) -> _Result:
         return future.result()
     with waiting():
         return future.result()
+
+
+def batches(items: Iterable[_Item], size: int, pixels: Callable[[_Item], int]) -> Iterator[list[_Item]]:
+    """Lists of that many items, or of fewer where they are large."""
+    batch: list[_Item] = []
+    for item in items:
+        batch.append(item)
+        del item  # Or it would outlive its batch, while the next is read.
+        if len(batch) == size or sum(map(pixels, batch)) > _BATCH_PIXELS:
+            yield batch
+            batch = []
+    if batch:
+        yield batch
 
 
 def in_flight(

@@ -136,7 +136,7 @@ class Traits:
     exclusive: bool = False
     """It serves one process at a time."""
     in_flight: int = 1
-    """How many pages should be searched on it at once, each on a thread of its own, to keep it busy."""
+    """How many batches of pages should be searched on it at once, each on a thread of its own, to keep it busy."""
 
 
 class Device(ABC):

@@ -4,14 +4,13 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property, partial
-from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from cnnap.devices.flight import in_flight
+from cnnap.devices.flight import batches, in_flight
 from cnnap.devices.golden.cpu import CpuDevice
 from cnnap.devices.interface import Bank, Device, Vocabulary, using_device
 from cnnap.errors import InputError, is_lack_of_memory
@@ -25,8 +24,10 @@ from cnnap.search.detection import Detection
 from cnnap.search.scope import Levels, Sizes
 from cnnap.search.search import Search
 
-_BATCH = 8
-"""Pages of an iterator that share each load of CMM 2."""
+_SHARING_LOADS = 8
+"""Pages that are searched together if that saves loads of CMM 2..."""
+_IN_STEP = 4
+"""...and otherwise on a link, where they wait for their answers together."""
 
 
 class Model:
@@ -86,7 +87,7 @@ class Model:
         dpi: float | Dpi | None = None,
     ) -> list[Detection]:
         """Every instance of every label on the source's pages: page by page, best first."""
-        found = self._find_each(pages_of(source, dpi), device, method, min_score, sizes, batch=1)
+        found = self._find_each(pages_of(source, dpi), device, method, min_score, sizes)
         return [detection for detections in found for detection in detections]
 
     def find_pages(
@@ -104,29 +105,35 @@ class Model:
         """
         if not isinstance(pages, Iterable):
             pages = [pages]
-        batch = max(len(pages), 1) if isinstance(pages, Sequence) else _BATCH
-        return list(self._find_each(map(check_page, pages), device, method, min_score, sizes, batch))
+        checked = map(check_page, pages)
+        given = list(checked) if isinstance(pages, Sequence) else checked
+        return list(self._find_each(given, device, method, min_score, sizes))
 
     def _find_each(
         self,
-        pages: Iterator[Page],
+        pages: list[Page] | Iterator[Page],
         device: Device | str | None,
         method: str,
         min_score: float | None,
         sizes: Sizes | None,
-        batch: int,
     ) -> Iterator[list[Detection]]:
         check_min_score(min_score)
         sizes = check_sizes(sizes)
         with _using(device) as opened:
-            size = batch if self.shares_loads(opened) else 1
-            batches = iter(lambda: list(islice(pages, size)), [])
+            together: Iterable[list[Page]] = batches(pages, self.batch_size(opened), lambda page: page.ink.size)
+            if isinstance(pages, list) and self._shares_loads(opened):
+                together = [pages]
             find = partial(self._find_batch, device=opened, method=method, min_score=min_score, sizes=sizes)
-            for found in in_flight(find, batches, opened.traits.in_flight, lambda some: sum(p.ink.size for p in some)):
+            for found in in_flight(find, together, opened.traits.in_flight, lambda some: sum(p.ink.size for p in some)):
                 yield from found
 
-    def shares_loads(self, device: Device) -> bool:
-        """Whether pages that are searched together on this device save loads of CMM 2."""
+    def batch_size(self, device: Device) -> int:
+        """How many pages are best searched together on this device."""
+        if self._shares_loads(device):
+            return _SHARING_LOADS
+        return _IN_STEP if device.traits.in_flight > 1 and not device.traits.on_host else 1
+
+    def _shares_loads(self, device: Device) -> bool:
         return not device.traits.on_host and self.search.catalogue.loads > 1
 
     def _find_batch(self, pages: Sequence[Page], **options: Any) -> list[list[Detection]]:

@@ -64,9 +64,12 @@ class Catalogue:
         self.scales = lru_cache(64)(self._scales)
         self.banks = lru_cache(256)(self._banks)
 
+    def accepts(self) -> NDArray[np.uint8]:
+        return np.concatenate([templates.accepts for templates in self._templates])
+
     @cached_property
     def rows(self) -> list[NDArray[np.uint32]]:
-        accepts = np.concatenate([templates.accepts for templates in self._templates])
+        accepts = self.accepts()
         return [
             train_bank(self._config.votes, accepts[n : n + self.per_bank], self.settings.sharing)
             for n in range(0, len(accepts), self.per_bank)

@@ -12,25 +12,25 @@ from cnnap.lsn.neighbours import Labels, Neighbours, Words
 from cnnap.lsn.rounds import rounds
 from cnnap.marks.mark import Mark
 from cnnap.marks.recipe import Recipe
+from cnnap.search.catalogue import Catalogue
 from cnnap.search.claims import Claims
 from cnnap.search.match import Match
-from cnnap.search.propose import Poses
 from cnnap.search.scope import Levels
 from cnnap.search.sheet import Sheet
 from cnnap.spec.config import LEVEL_STEP
 
 
 class Labeller:
-    """Its objects are the templates of ``poses``. Those of a size lie together, so a level can skip runs of columns."""
+    """Its objects are the catalogue's templates. Those of a size lie together, so a level can skip runs of columns."""
 
-    def __init__(self, vocabulary: Vocabulary, recipe: Recipe, poses: Poses) -> None:
+    def __init__(self, vocabulary: Vocabulary, recipe: Recipe, catalogue: Catalogue) -> None:
         self._vocabulary = vocabulary
         self._settings = settings = recipe.lsn
         self._overlap = recipe.suppressing.overlap
-        self._poses = poses
+        self._poses = poses = catalogue.poses
         config = vocabulary.config
         marks = [poses.marks[number] for number in dict.fromkeys(poses.owners.tolist())]
-        self.neighbours = Neighbours(config, np.concatenate([mark.templates.accepts for mark in marks]), settings.slack)
+        self.neighbours = Neighbours(config, catalogue.accepts(), settings.slack)
         self._thresholds = np.concatenate([mark.thresholds for mark in marks], axis=1)
         self.owners = poses.owners[self.neighbours.parts.objects]
         """The number of each part's mark."""

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from cnnap.marks.mark import Mark
 from cnnap.marks.recipe import Patience, Recipe
 from cnnap.search.claims import Claims
+from cnnap.search.errands import Errand
 from cnnap.search.match import Match
 from cnnap.search.propose import Proposals
 from cnnap.search.twins import Twins
@@ -41,7 +42,7 @@ class Walk:
         self._copies = Counter[Mark]()
         self._challenges = Counter[Match]()
 
-    def run(self, check: Callable[[Match], Match], twins: Twins) -> list[Match]:
+    def run(self, check: Callable[[Match], Errand[Match]], twins: Twins) -> Errand[list[Match]]:
         """Every match that was checked."""
         checked = []
         for proposal in self._proposals:
@@ -51,15 +52,16 @@ class Walk:
             rivals = self._found.rivals(proposal)
             if any(self._shuts_out(rival, proposal, weak) for rival in rivals):
                 continue
-            checked.append(match := check(proposal))
+            match = yield from check(proposal)
+            checked.append(match)
             if self._settings.near_miss <= match.score < self._settings.settled:
                 self._proposals.allow_neighbours()
             leads = match.score >= self._threshold and all(match.score > rival.score for rival in rivals)
             # A cell reports one label, so even a peak that fails may have hidden a twin's.
             if leads or (not rivals and not weak and match.score >= self._settings.resembles * self._threshold):
-                others = [check(twin) for twin in twins.propose(match)]
-                checked += others
-                match = max((match, *others), key=lambda each: each.score)
+                for twin in twins.propose(match):
+                    checked.append((yield from check(twin)))
+                    match = max(match, checked[-1], key=lambda each: each.score)
             if leads or (not rivals and match.score >= self._threshold):
                 self._succeed(proposal, match, rivals)
             elif match.score < self._threshold or any(rival.mark is match.mark for rival in rivals):

@@ -15,6 +15,7 @@ from cnnap.marks.recipe import Recipe
 from cnnap.pages import Page
 from cnnap.search.catalogue import Catalogue
 from cnnap.search.detection import Box, Detection
+from cnnap.search.errands import Errand, run_errands
 from cnnap.search.labelling import Labeller
 from cnnap.search.match import Match
 from cnnap.search.methods import METHODS
@@ -48,7 +49,7 @@ class Search:
         self._marks = marks
         self.catalogue = Catalogue(self._config, recipe.top_dpi, recipe.proposing, marks)
         self._twins = Twins(marks, recipe.verifying)
-        self._verifier = Verifier(vocabulary, recipe)
+        self._verifier = Verifier(self._config, recipe)
         self._turning = any(mark.example.variety.rotate for mark in marks)
         self.scopes = lru_cache(64)(self._scopes)
 
@@ -63,7 +64,7 @@ class Search:
 
     @cached_property
     def labeller(self) -> Labeller:
-        return Labeller(self._vocabulary, self.recipe, self.catalogue.poses)
+        return Labeller(self._vocabulary, self.recipe, self.catalogue)
 
     def sheet(self, page: Page, levels: Levels) -> Sheet:
         return Sheet(page, self._config, self.recipe, levels.span.start)
@@ -93,7 +94,8 @@ class Search:
             levels = Levels(range(math.floor(level), math.floor(level) + 2) for level in own)
         sheet = self.sheet(page, levels)
         [proposals] = vote(device, self._vocabulary, self.catalogue, [(sheet, levels)])
-        return sheet, self._check(sheet, levels, proposals, device)
+        [matches] = run_errands(device, self._vocabulary, [self._check(sheet, levels, proposals)])
+        return sheet, matches
 
     def _suppress(self, sheet: Sheet, matches: list[Match], method: str, lowest: float) -> list[Match]:
         settings, threshold = self.recipe.suppressing, self.threshold(method)
@@ -123,13 +125,14 @@ class Search:
                 yield list(takewhile(lambda match: match.score >= least, proposals))
         else:
             voted = vote(device, self._vocabulary, self.catalogue, sheets, self.recipe.proposing.size_prior)
-            for (sheet, levels), proposals in zip(sheets, voted, strict=True):
-                yield self._check(sheet, levels, proposals, device)
+            checks = [self._check(*sheet, proposals) for sheet, proposals in zip(sheets, voted, strict=True)]
+            yield from run_errands(device, self._vocabulary, checks)
 
-    def _check(self, sheet: Sheet, levels: Levels, proposals: Proposals, device: Device) -> list[Match]:
+    def _check(self, sheet: Sheet, levels: Levels, proposals: Proposals) -> Errand[list[Match]]:
         area = sheet.square_inches * LEVEL_STEP ** (-2 * min(levels.span.start, 0))
         allowed = weak_failures(self.recipe.patience, area, self.catalogue.loads, self._turning)
-        checked = Walk(self.recipe, proposals, allowed).run(partial(self._verifier.check, device, sheet), self._twins)
+        walk = Walk(self.recipe, proposals, allowed)
+        checked = yield from walk.run(partial(self._verifier.check, sheet), self._twins)
         return [match for match in checked if match.score > 0]
 
 

@@ -21,7 +21,7 @@ def _keep_freed_memory() -> None:
     """glibc would hand each page's buffers back to the kernel, and fault them in again for the next."""
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         trim_threshold, mmap_threshold = -1, -3
-        mallopt(trim_threshold, 128 << 20)
+        mallopt(trim_threshold, 512 << 20)
         mallopt(mmap_threshold, 32 << 20)
 
 

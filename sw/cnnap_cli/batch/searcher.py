@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 import cv2
 
 from cnnap import Detection, InputError, Model, open_devices
-from cnnap.devices.flight import in_flight
+from cnnap.devices.flight import batches, in_flight
 from cnnap.errors import is_lack_of_memory
 from cnnap.pages import Page, PageFile
 from cnnap.pages.resolution import Resolution
@@ -19,10 +19,6 @@ from cnnap_cli.options import chosen_devices
 
 if TYPE_CHECKING:
     from cnnap_cli.report.pictures import PagePictures
-
-_BATCH = 8
-"""Pages that share each load of CMM 2, when a model needs several."""
-_BATCH_PIXELS = 80_000_000
 
 
 @dataclass(frozen=True)
@@ -79,7 +75,7 @@ class Searcher:
         self._device = open_devices(settings.devices, note=note, **settings.simulation)
         self.traits = self._device.traits
         try:
-            self.batch = _BATCH if model.shares_loads(self._device) else 1
+            self.batch = model.batch_size(self._device)
             self._device.prepare(model.config)
             self._counted = Counter(self._device.counters())
         except BaseException:
@@ -100,7 +96,8 @@ class Searcher:
 
     def search(self, tasks: Iterable[Task]) -> Generator[Outcome, None, None]:
         """An outcome for each task, in order. Pages are read on this thread, as PDFium must stay on one."""
-        for outcomes in in_flight(self._find, self._batches(tasks), self.traits.in_flight, _pixels):
+        pages = batches(map(self._read, tasks), self.batch, lambda one: _pixels([one]))
+        for outcomes in in_flight(self._find, pages, self.traits.in_flight, _pixels):
             yield from outcomes
 
     def count(self) -> Counter[str]:
@@ -111,16 +108,6 @@ class Searcher:
     def close(self) -> None:
         self._open.cache_clear()
         self._device.close()
-
-    def _batches(self, tasks: Iterable[Task]) -> Iterator[_Batch]:
-        waiting: _Batch = []
-        for task in tasks:
-            waiting.append(self._read(task))
-            if len(waiting) == self.batch or _pixels(waiting) > _BATCH_PIXELS:
-                yield waiting
-                waiting = []
-        if waiting:
-            yield waiting
 
     def _read(self, task: Task) -> tuple[Outcome, Page | None]:
         try:

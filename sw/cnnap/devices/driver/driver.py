@@ -97,14 +97,15 @@ class Driver(Device):
         return self._read_out(Opcode.VOTES, vocabulary, bank, top, len(bank.floors), vocabulary.config.votes.planes)
 
     def verify(self, vocabulary: Vocabulary, jobs: Sequence[tuple[PartTable, Pixels]]) -> list[Labelling]:
-        posted: list[Pending] = []
-        for table, patch in jobs:
-            command = verify_command(vocabulary.config, table, patch)
-            if len(posted) >= _MOST_POSTED:
-                posted[-_MOST_POSTED].result()
+        labellings = []
+        for first in range(0, len(jobs), _MOST_POSTED):
+            some = jobs[first : first + _MOST_POSTED]
+            commands = [(verify_command(vocabulary.config, *job), labelling_words(job[0])) for job in some]
             with self._recogniser(vocabulary) as connection:
-                posted.append(connection.post(Opcode.VERIFY, command, labelling_words(table)))
-        return [read_labelling(pending.result(), table) for pending, (table, _) in zip(posted, jobs, strict=True)]
+                posted = [connection.post(Opcode.VERIFY, *command) for command in commands]
+            posted[-1].result()  # Answers keep their order, so this is the only wait.
+            labellings += [read_labelling(each.result(), job[0]) for each, job in zip(posted, some, strict=True)]
+        return labellings
 
     def train(self, weights: NDArray[np.uint8], inputs: RowLists, outputs: NDArray[np.uint8]) -> None:
         # Without the padding, the tiles are those that a recall will find already loaded.

@@ -15,7 +15,7 @@ from cnnap.errors import DeviceError, LinkError
 from cnnap.spec.commands import BUS_BITS
 from cnnap.spec.link import OPERATION_BITS, WORD_BYTES, Operation
 
-BOARD = Traits(exclusive=True, in_flight=12)
+BOARD = Traits(exclusive=True, in_flight=8)
 
 _RETRY_SECONDS = 1.0
 """For this long, a board that was not found is not sought again, so that threads do not each wait in turn."""
