@@ -9,7 +9,7 @@ import numpy as np
 import cnnap
 from cnnap.spec.core import CoreConfig, MemoryConfig
 
-CYCLE, ROW, LEFT, HEIGHT = 19, 30, 90, 20
+CYCLE, GAP, LEFT, HEIGHT, LETTER = 22, 10, 100, 20, 7
 """Pixels."""
 
 
@@ -82,25 +82,35 @@ def traces(cycles):
     }
 
 
+def boxes(items):
+    """Each run's left edge, length and text, and whether the text must stand upright to fit."""
+    x = LEFT
+    for item, run in groupby(items):
+        length = CYCLE * len(list(run))
+        if item:
+            yield x, length, item[1], LETTER * len(item[1]) > length
+        x += length
+
+
 def draw(rows, cycles):
-    width, height = LEFT + CYCLE * cycles + 10, ROW * (len(rows) + 2)
-    font = 'font-family="sans-serif" font-size="11"'
-    yield f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" {font}>'
-    yield f'<rect width="{width}" height="{height}" fill="white"/>'
-    for cycle in range(0, cycles, 5):
-        yield f'<text x="{LEFT + CYCLE * cycle}" y="20" fill="#666">{cycle}</text>'
+    y = HEIGHT + GAP
     ticks = f"v-{HEIGHT}h{CYCLE / 2}v{HEIGHT}h{CYCLE / 2}" * cycles
-    yield f'<path d="M{LEFT} {ROW + HEIGHT}{ticks}" fill="none" stroke="#333"/>'
-    for n, (label, items) in enumerate({"clock": [], **rows}.items(), 1):
-        x, y = LEFT, ROW * n
-        yield f'<text x="6" y="{y + 14}" font-size="13">{label}</text>'
-        for item, run in groupby(items):
-            length = CYCLE * len(list(run))
-            if item:
-                text = item[1][: length // 6]
-                yield f'<rect x="{x}" y="{y}" width="{length}" height="{HEIGHT}" rx="3" fill="#e4eefa" stroke="#345"/>'
-                yield f'<text x="{x + length / 2}" y="{y + 14}" text-anchor="middle">{text}</text>'
-            x += length
+    shapes = [f'<text x="{LEFT + CYCLE * cycle}" y="20" fill="#666">{cycle}</text>' for cycle in range(0, cycles, 5)]
+    shapes.append(f'<path d="M{LEFT} {y + HEIGHT}{ticks}" fill="none" stroke="#333"/>')
+    for label, items in {"clock": [], **rows}.items():
+        tall = max((LETTER * len(text) + GAP for *_, text, upright in boxes(items) if upright), default=HEIGHT)
+        shapes.append(f'<text x="6" y="{y + tall / 2 + 4}" font-size="13">{label}</text>')
+        for x, length, text, upright in boxes(items):
+            place = f"translate({x + length / 2} {y + tall / 2})" + " rotate(-90)" * upright
+            shapes += [
+                f'<rect x="{x}" y="{y}" width="{length}" height="{tall}" rx="3" fill="#e4eefa" stroke="#345"/>',
+                f'<text transform="{place}" y="4" text-anchor="middle">{text}</text>',
+            ]
+        y += tall + GAP
+    width, font = LEFT + CYCLE * cycles + GAP, 'font-family="sans-serif" font-size="11"'
+    yield f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {y}" {font}>'
+    yield f'<rect width="{width}" height="{y}" fill="white"/>'
+    yield from shapes
     yield "</svg>\n"
 
 
