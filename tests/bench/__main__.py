@@ -29,6 +29,7 @@ SECTIONS = {
         speed.startup,
         speed.cmm,
         speed.sim,
+        speed.core,
         boards.replay,
         boards.serial,
         boards.emulated,

@@ -52,14 +52,9 @@ def _address(device):
     return host, int(port)
 
 
-def _sample(bench):
-    pages = bench.pages()
-    return pages[:: max(len(pages) // bench.scaled(PAGES), 1)][: bench.scaled(PAGES)]
-
-
 def emulated(bench):
     """Logos and stamps through emulated Ethernet boards, with faults, against the cpu device"""
-    for name, pages in ("logos", _sample(bench)), ("stamps", bench.pages("stamps")[:1]):
+    for name, pages in ("logos", bench.sample(PAGES)), ("stamps", bench.pages("stamps")[:1]):
         _emulated(bench, name, pages)
 
 
@@ -101,7 +96,7 @@ def _emulated(bench, name, pages):
 
 def serial(bench):
     """Logos through the emulated serial link: its bytes, and the pages a second that they allow"""
-    model, pages = bench.model(), _sample(bench)
+    model, pages = bench.model(), bench.sample(PAGES)
     with _emulator("serial") as (_, port):
         done = bench.find(model, *pages, *EVERYTHING, "--device", f"serial:{port}")
     assert done.output == bench.find(model, *pages, *EVERYTHING).output, "the serial link differs from cpu"
@@ -168,7 +163,7 @@ def record(model, pages, path):
 
 def replay(bench):
     """An estimate of the ECPIX-5 on logos: the real driver and decoding, against its answers played back at its pace"""
-    model, sample, recording = bench.model(), _sample(bench), bench.folder / "recording"
+    model, sample, recording = bench.model(), bench.sample(PAGES), bench.folder / "recording"
     cycles = record(model, sample, recording)["cycles"] / len(sample)
     show("the core alone", f"{cycles:,.0f} cycles a page: {1000 * cycles / BOARD.clock_hz:.2f} ms")
     pages = bench.folder / "replayed"

@@ -2,11 +2,14 @@
 
 import json
 import re
+import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
 from typing import NamedTuple
+
+from inputs import save_marks
 
 import cnnap
 from cnnap.evaluation import Truth, evaluate
@@ -110,6 +113,22 @@ class Bench:
             shell(CNNAP, "train", self.examples(name), "-o", path, "--seed", seed, "--rotate", SETS[name].rotate)
         return path
 
+    def crowd(self):
+        """The folder of the logos' examples among drawn marks, 1,000 in all, and the path of its model."""
+        examples, path = self.folder / "crowd", self.folder / "crowd.cnnap"
+        if not path.exists():
+            save_marks(examples, range(self.scaled(971)))
+            for example in self.examples().iterdir():
+                shutil.copyfile(example, examples / example.name)
+            show("training the logos among drawn marks", f"{shell(CNNAP, 'train', examples, '-o', path).seconds:.0f} s")
+        return examples, path
+
+    def sample(self, count, name="logos"):
+        """Pages spread evenly over a set."""
+        pages = self.pages(name)
+        count = min(self.scaled(count), len(pages))
+        return [pages[n * len(pages) // count] for n in range(count)]
+
     def find(self, model, *words):
         stats = self.folder / "stats.json"
         done = shell(CNNAP, "find", model, *words, "--json", "--stats", stats)
@@ -124,9 +143,10 @@ class Bench:
         found = self.search(model, name, "--method", method, "--min-score", 0, "--jobs", 2)
         return quality(self.truth(name), found.detections, cnnap.load(model).default_min_score(method))
 
-    def peer(self, name):
+    def peer(self, name, examples=None):
         """Its CPU milliseconds a page, decoding included, and its average precision."""
         script, *options = SETS[name].peer.split()
-        done = shell(sys.executable, Path(__file__).with_name(script), *options, self.examples(name), *self.pages(name))
+        inputs = examples or self.examples(name), *self.pages(name)
+        done = shell(sys.executable, Path(__file__).with_name(script), *options, *inputs)
         milliseconds = float(re.search(r"([\d.]+) CPU ms/page", done.errors)[1])
         return milliseconds, evaluate(self.truth(name), done.detections).average_precision

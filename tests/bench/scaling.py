@@ -1,7 +1,8 @@
 from dataclasses import replace
+from statistics import median
 
-from harness import CNNAP, shell, show, timed
-from inputs import save_marks, tiled
+from harness import show, timed
+from inputs import tiled
 
 import cnnap
 from cnnap.pages import read_pages
@@ -9,16 +10,14 @@ from cnnap.pages import read_pages
 
 def labels(bench):
     """The real logos' 29 labels alone, and among generated ones that make up 1,000"""
-    marks = save_marks(bench.folder / "marks", range(bench.scaled(971)))
-    large = bench.folder / "large.cnnap"
-    show("training them all", f"{shell(CNNAP, 'train', bench.examples(), marks, '-o', large).seconds:.1f} s")
-    base = None
-    for path in bench.model(), large:
+    examples, large = bench.crowd()
+    rounds = [[bench.find(path, *bench.pages()).ms_a_page for path in (bench.model(), large)] for _ in range(3)]
+    times = list(map(median, zip(*rounds, strict=True)))
+    for path, milliseconds in zip((bench.model(), large), times, strict=True):
         model = cnnap.load(path)
-        milliseconds = min(bench.find(path, *bench.pages()).ms_a_page for _ in range(2))
-        base = base or milliseconds
         name = f"{len(model.labels)} labels in {len(model.banks)} loads of CMM 2"
-        show(name, f"{milliseconds:.2f} ms a page ({milliseconds / base:.2f} times); {bench.quality(path)}")
+        show(name, f"{milliseconds:.2f} ms a page ({milliseconds / times[0]:.2f} times); {bench.quality(path)}")
+    show("sift with them all", "{:.1f} ms a page; average precision {:.4f}".format(*bench.peer("logos", examples)))
 
 
 def area(bench):

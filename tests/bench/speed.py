@@ -60,20 +60,34 @@ def cmm(bench):
 
 
 def sim(bench):
-    """The gateware on real letters: seconds to simulate, and where its cycles go"""
-    model, pages = bench.model(), bench.pages()
-    pages = pages[:: max(len(pages) // bench.scaled(40), 1)]
+    """Seconds to simulate a real letter, on each engine"""
+    model, pages = bench.model(), bench.sample(40)
     expected = bench.find(model, *pages).output
-    runs = {}
+    cycles = set()
     for device in ["sim", "sim:verilator"] if shutil.which("verilator") else ["sim"]:
-        runs[device] = done = bench.find(model, *pages, "--device", device)
+        done = bench.find(model, *pages, "--device", device)
         assert done.output == expected, f"{device} differs from cpu"
-        assert done.stats["cycles"] == runs["sim"].stats["cycles"], f"{device} counts other cycles"
-        show(f"{device}, equal to cpu on {len(pages)} pages", f"{done.ms_a_page / 1000:.2f} s a page")
-    stats, board = runs["sim"].stats, BOARDS["ecpix5-85f"]
-    cycles = stats["cycles"] / len(pages)
-    show("cycles", f"{cycles:,.0f} a page: {1000 * cycles / board.clock_hz:.1f} ms at {board.clock_hz / 1e6:g} MHz")
-    for name, total in stats.items():
-        if name not in ("pages", "seconds", "cycles", "link_bytes", "load_cycles"):
-            show(f"  {name}", f"{total / len(pages):,.0f} a page ({total / stats['cycles']:.1%})")
-    show("bytes on the bus", f"{stats['link_bytes'] / len(pages):,.0f} a page")
+        cycles.add(done.stats["cycles"])
+        assert len(cycles) == 1, f"{device} counts other cycles"
+        speed = (
+            f"{done.ms_a_page / 1000:.2f} s a page, {done.stats['cycles'] / done.stats['seconds']:,.0f} cycles a second"
+        )
+        show(f"{device}, equal to cpu on {len(pages)} pages", speed)
+
+
+def core(bench):
+    """The gateware's cycles, and where they go: logos, stamps at any angle, and 1,000 labels"""
+    _count_cycles(bench, "logos", bench.model(), bench.sample(131))
+    _count_cycles(bench, "stamps", bench.model("stamps"), bench.sample(10, "stamps"))
+    _count_cycles(bench, "1,000 labels", bench.crowd()[1], bench.sample(6))
+
+
+def _count_cycles(bench, title, model, pages):
+    done, hertz = bench.find(model, *pages, "--min-score", 0, "--device", "sim"), BOARDS["ecpix5-85f"].clock_hz
+    assert done.output == bench.find(model, *pages, "--min-score", 0).output, f"sim differs from cpu on {title}"
+    show(title, f"{len(done.detections)} detections equal to cpu's on {len(pages)} pages")
+    each = {name: total / len(pages) for name, total in done.stats.items() if name not in ("pages", "seconds")}
+    cycles = each.pop("cycles")
+    show("  cycles", f"{cycles:,.0f} a page: {1000 * cycles / hertz:.2f} ms at {hertz / 1e6:g} MHz")
+    for name, number in each.items():
+        show(f"  {name}", f"{number:,.0f} a page")
