@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from cnnap.errors import DeviceError
+from cnnap.spec.commands import QUIET_LIMIT
 from cnnap.spec.core import CoreConfig
 from cnnap_sim.bench import Bench
 from cnnap_sim.cache import Blueprint, library_for
@@ -13,8 +14,6 @@ from cnnap_sim.engines import ENGINES
 from cnnap_sim.waveform import MAX_DEPTH, Waveform
 
 REGISTER_LIMIT = 1000
-QUIET_LIMIT = 4_000_000
-"""Cycles in which neither stream moves before the core counts as stuck."""
 ANSWER_LIMIT = 1 << 31
 """Bytes of one answer before the core counts as running away."""
 SLICE = 1 << 14

@@ -7,7 +7,7 @@ import pytest
 
 from cnnap.spec import registers
 from cnnap.spec.commands import Opcode
-from cnnap_hw.export import export
+from cnnap_hw.export import core_files
 from cnnap_hw.export.testbench import bench_files
 from cnnap_sim.recorder import Recorder
 from cores import SMALL, SMALL_CORE, random_bank, random_pixels, random_vocabulary
@@ -17,7 +17,11 @@ from verilog_runs import assert_checks_every_word, compile_testbench, lint, need
 
 @pytest.fixture(scope="module")
 def exported(tmp_path_factory):
-    return export(SMALL_CORE, tmp_path_factory.mktemp("export") / "new folder")
+    folder = tmp_path_factory.mktemp("an export")
+    texts = {folder / name: text for name, text in core_files(SMALL_CORE).items()}
+    for path, text in texts.items():
+        path.write_text(text, encoding="utf-8")
+    return list(texts)
 
 
 def test_verilog_under_cocotb(exported, tmp_path):

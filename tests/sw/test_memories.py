@@ -202,6 +202,16 @@ def test_a_file_that_contradicts_itself_is_refused(header, weights, cause, tmp_p
         Cmm.load(tmp_path / "a.npz")
 
 
+def test_a_file_cannot_choose_its_device(tmp_path):
+    Adam(8, 4).save(tmp_path / "adam.npz")
+    arrays = dict(np.load(tmp_path / "adam.npz"))
+    header = json.loads(arrays["memory"].item())
+    header["sizes"]["device"] = "nosuchkind"
+    np.savez(tmp_path / "adam.npz", **{**arrays, "memory": json.dumps(header).encode()})
+    with pytest.raises(ModelError, match="damaged"):
+        Adam.load(tmp_path / "adam.npz")
+
+
 def test_an_interrupted_save_leaves_the_old_file(tmp_path, monkeypatch):
     Cmm(2, 3).save(tmp_path / "memory")
 

@@ -2,6 +2,7 @@ import json
 import pickle
 from dataclasses import fields, replace
 from pathlib import Path
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -65,6 +66,13 @@ def test_a_newer_format_asks_for_an_upgrade(tmp_path):
     np.savez(tmp_path / "new.npz", header=json.dumps({"format": FORMAT + 1}).encode())
     with pytest.raises(cnnap.ModelError, match="upgrade cnnap"):
         cnnap.load(tmp_path / "new.npz")
+
+
+def test_a_zip_whose_header_is_no_array_is_refused(tmp_path):
+    with ZipFile(tmp_path / "other.zip", "w") as archive:
+        archive.writestr("header", "{}")
+    with pytest.raises(cnnap.ModelError, match="not a cnnap model"):
+        cnnap.load(tmp_path / "other.zip")
 
 
 def test_damage_is_named_or_harmless(saved):

@@ -1,25 +1,15 @@
 """The core for someone else's system: Verilog, a C header for its registers and commands, and a testbench."""
 
 from importlib.resources import files
-from pathlib import Path
 
 from cnnap.spec.core import CoreConfig
 from cnnap_hw.export.header import c_header
 from cnnap_hw.export.verilog import TOP, AxiCore, ExportError, verilog
 
-__all__ = ["ExportError", "core_files", "export"]
+__all__ = ["ExportError", "core_files"]
 
 
 def core_files(core: CoreConfig) -> dict[str, str]:
     """The text of the Verilog, the header and the lint waivers, by their files' names."""
     waivers = (files(__name__) / "waivers.vlt").read_text(encoding="utf-8")
     return {f"{TOP}.v": verilog(AxiCore(core), TOP), f"{TOP}.h": c_header(core), f"{TOP}.vlt": waivers}
-
-
-def export(core: CoreConfig, folder: Path) -> list[Path]:
-    """Writes those files, and returns their paths."""
-    folder.mkdir(parents=True, exist_ok=True)
-    texts = {folder / name: text for name, text in core_files(core).items()}
-    for path, text in texts.items():
-        path.write_text(text, encoding="utf-8")
-    return list(texts)

@@ -5,11 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from importlib.resources import files
 
-from cnnap.spec.commands import COMMANDS, Opcode
+from cnnap.spec.commands import COMMANDS, QUIET_LIMIT, Opcode
 from cnnap.spec.core import CoreConfig
-
-QUIET_LIMIT = 4_000_000
-"""Cycles in which neither stream moves before the core counts as stuck."""
 
 Exchange = tuple[bytes, bytes]
 """A command and its answer, as little-endian words."""

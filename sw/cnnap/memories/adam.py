@@ -5,9 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from cnnap.archives import FileName
 from cnnap.devices.interface import Device, NPoint, RowLists
 from cnnap.memories.cmm import Cmm
-from cnnap.memories.file import FileName, checked, reading_memory, write_memory
+from cnnap.memories.file import checked, reading_memory, write_memory
 from cnnap.memories.patterns import MAX_POINTS, Batch, Patterns, pairs, whole
 
 MAX_TUPLE_BITS = 16
@@ -76,7 +77,7 @@ class Adam:
             wiring = arrays["wiring"]
             if not np.array_equal(np.unique(wiring), np.arange(min(sizes["inputs"], wiring.size + 1))):
                 raise ValueError("the tuples do not cover the inputs")
-            memory = cls(**sizes)
+            memory = cls(**sizes, device=None)  # A file must not be able to name one.
             memory._wiring = checked(wiring, np.int32, memory._wiring.shape)
             memory.first._restore(arrays["first"])
             memory.second._restore(arrays["second"])

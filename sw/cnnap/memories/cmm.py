@@ -5,9 +5,10 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from cnnap.archives import FileName
 from cnnap.devices.interface import Device, NPoint, RowLists, Willshaw, open_device
 from cnnap.errors import InputError
-from cnnap.memories.file import FileName, checked, reading_memory, write_memory
+from cnnap.memories.file import checked, reading_memory, write_memory
 from cnnap.memories.patterns import MAX_POINTS, Batch, Patterns, pairs, whole
 from cnnap.spec.config import round_up
 

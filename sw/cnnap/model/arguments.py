@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from cnnap.archives import FileName
 from cnnap.errors import InputError
 from cnnap.marks.mark import Variety
 from cnnap.pages import Dpi, Page, Source, list_examples, list_pages, read_pages
@@ -15,8 +16,6 @@ from cnnap.search.scope import Sizes
 
 Sources = Source | Iterable[Source]
 """One source or several. A folder stands for the files in it."""
-
-FileName = str | os.PathLike[str]
 
 Examples = Mapping[str, Sources] | FileName | Iterable[FileName]
 """Sources by label, or files and folders whose names are the labels."""

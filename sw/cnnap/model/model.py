@@ -142,8 +142,11 @@ class Model:
         except Exception as error:
             if not is_lack_of_memory(error):
                 raise
-            names = ", ".join(f"{page.file or 'the image'}: page {page.number}" for page in pages)
-            raise MemoryError(f"{names}: there is not enough memory to search it") from error
+            if len(pages) == 1:
+                name = f"{pages[0].file or 'the image'}: page {pages[0].number}"
+                raise MemoryError(f"{name}: there is not enough memory to search it") from error
+        # Only now has the error let go of the search's arrays.
+        return [found for page in pages for found in self._find_batch([page], **options)]
 
     def confidence_maps(self, source: Source, *, device: Device | str | None = None) -> dict[str, NDArray[np.uint16]]:
         """For each label, how confident the votes are of it all over the source's first page, from 0 to 256.

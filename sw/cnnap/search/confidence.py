@@ -21,7 +21,7 @@ def confidence_maps(
     pitch = config.words.pitch
     wanted = search.scopes(None, page.dpi, page.dpi_assumed)[0].levels
     sheet = search.sheet(page, wanted)
-    height, width = (-(-round(side / sheet.zoom) // pitch) for side in sheet.ink.shape)
+    height, width = (-(-max(round(side / sheet.zoom), 1) // pitch) for side in sheet.ink.shape)
     reported = (mark.example.label for mark in poses.marks if not mark.example.rejected)
     maps = {label: np.zeros((height, width), np.float32) for label in reported}
     for piece in sheet.pieces(wanted.span):

@@ -12,6 +12,9 @@ from cnnap.spec.registers import BANK_TAG, FLOORS_TAG, VOCABULARY_TAG, WEIGHTS_T
 BUS_BITS = 32
 ARGUMENT_BITS = 16
 
+QUIET_LIMIT = 4_000_000
+"""Cycles in which neither stream moves before the core counts as stuck."""
+
 
 class Opcode(IntEnum):
     ECHO = 1

@@ -138,6 +138,10 @@ def test_a_copy_scores_the_same_whatever_its_floor():
     assert found.score < 1 and unfloored.find(page, method="ght") == [found]
 
 
+def test_a_page_smaller_than_a_cell_has_a_confidence_map():
+    assert model().confidence_maps(Page(np.full((7, 9), 255, np.uint8), dpi=4800))["mark20"].tolist() == [[0]]
+
+
 def test_a_confidence_map_peaks_on_its_own_mark():
     page, boxes = letter((FIRST, 120, 40), (SECOND, 520, 90), width=900, height=600, top=380)
     maps = model().confidence_maps(Page(page))
