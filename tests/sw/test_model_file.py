@@ -46,7 +46,8 @@ def test_a_format_1_model_is_saved_in_the_new_format_and_takes_more_labels(tmp_p
     cnnap.train({"more": Page(MARKS["mark21"][:120, :120].copy())}, base=old).save(tmp_path / "new.cnnap")
     with np.load(tmp_path / "new.cnnap") as archive:
         assert json.loads(archive["header"].item())["format"] == FORMAT
-    assert cnnap.load(tmp_path / "new.cnnap").labels == ["émblem", "more"]
+    new = cnnap.load(tmp_path / "new.cnnap")
+    assert new.labels == ["émblem", "more"] and new.recipe.proposing.sharing == 1
 
 
 @pytest.mark.parametrize("record", SCHEMA, ids=lambda record: record.__name__)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -37,5 +38,7 @@ def _examples(header: Any, archive: Mapping[str, np.ndarray]) -> Iterator[Exampl
 def from_format_1(header: Any, archive: Mapping[str, np.ndarray]) -> tuple[Vocabulary, Recipe, list[Mark]]:
     preset = header["config"]["name"]
     config = PRESETS[preset].with_radius(header["config"]["mesh"]["radius"])
-    vocabulary, marks = learn(config, RECIPES[preset], list(_examples(header, archive)), seed=0)
-    return vocabulary, RECIPES[preset], marks
+    # Its labels had planes of their own. Superimposed, one with few features could be lost.
+    recipe = replace(RECIPES[preset], proposing=replace(RECIPES[preset].proposing, sharing=1))
+    vocabulary, marks = learn(config, recipe, list(_examples(header, archive)), seed=0)
+    return vocabulary, recipe, marks

@@ -82,7 +82,8 @@ class Raster(NamedTuple):
             if self.exact_dpi and self.tagged_dpi:
                 resolution, assumed = self.tagged_dpi, False
             else:
-                resolution, assumed = settle_resolution(self.tagged_dpi, self.ink.shape[1], self.ink.shape[0])
+                height, width = self.ink.shape
+                resolution, assumed = settle_resolution(self.tagged_dpi, width, height, bilevel=self.full == 1)
             if 5 <= self.orientation <= 8:
                 resolution = resolution[1], resolution[0]
         ink = _orient(self.ink, self.orientation)

@@ -25,9 +25,11 @@ _MOST_STRETCH = 4.5
 """No scanner's pixels are further from square than this."""
 
 
-def settle_resolution(tagged: Resolution | None, width: int, height: int) -> tuple[Resolution, bool]:
-    """The resolution of an image of this size, and whether it had to be assumed."""
-    if tagged is not None and _meaningful(*tagged) and not _sized_like_a_photograph(tagged, width, height):
+def settle_resolution(
+    tagged: Resolution | None, width: int, height: int, bilevel: bool = False
+) -> tuple[Resolution, bool]:
+    """The resolution of an image of this size, and whether it had to be assumed. No camera's is ``bilevel``."""
+    if tagged is not None and _meaningful(*tagged) and (bilevel or not _sized_like_a_photograph(tagged, width, height)):
         return tagged, False
     if width == _FAX_WIDTH and 900 <= height <= 5600:
         # Standard, fine and superfine modes, for sheets from letter to legal length.

@@ -43,6 +43,12 @@ def test_a_cameras_tag_that_makes_an_outsize_sheet_is_not_believed(tag):
     assert settle_resolution((tag, tag), 4500, 6000) == settle_resolution(None, 4500, 6000)
 
 
+def test_a_bilevel_scan_of_that_shape_keeps_its_tag(tmp_path):
+    Image.new("1", (4800, 3600), 1).save(tmp_path / "scan.tif", dpi=(300, 300), compression="group4")
+    [page] = read_pages(tmp_path / "scan.tif")
+    assert (page.dpi, page.dpi_assumed) == ((300, 300), False)
+
+
 @pytest.mark.parametrize(("tag", "size"), [(300, (7200, 10800)), (300, (3508, 4961)), (300, (1200, 1800))])
 def test_large_drawings_and_small_prints_keep_their_tags(tag, size):
     assert settle_resolution((tag, tag), *size) == ((tag, tag), False)
