@@ -44,6 +44,7 @@ class Finished(NamedTuple):
                 cnnap.Box(*(found[name] for name in cnnap.Box._fields)),
                 found.get("angle", 0),
                 found["score"],
+                **{name: found[name] for name in ("scale", "mirrored", "inverted") if name in found},
             )
             for found in map(json.loads, self.output.splitlines())
         ]
