@@ -38,8 +38,8 @@ class Catalogue:
         self.per_bank = len(self.codes)
         self._masks = np.array([code_mask(code) for code in self.codes])
         self._by_mask = self._masks.argsort()
-        # Marks of a size share a bank, which can then skip the other levels.
-        order = sorted(range(len(marks)), key=lambda n: -marks[n].template_dpi)
+        # Marks of a size share a bank, which can then skip the other levels. Equals keep their order.
+        order = sorted(range(len(marks)), key=lambda n: -round(marks[n].template_dpi, 6))
         self._templates = [marks[n].templates for n in order]
         self.poses = Poses(
             marks,
