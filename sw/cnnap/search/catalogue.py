@@ -18,7 +18,7 @@ from cnnap.search.scope import Levels
 from cnnap.spec.config import LEVEL_STEP, NEVER, Config
 
 
-class Scales(NamedTuple):
+class ByLevel(NamedTuple):
     """What differs between the levels of a scan, as [level, template]."""
 
     doublings: Floats
@@ -61,7 +61,7 @@ class Catalogue:
         """How many banks the templates fill."""
         crowding = min(settings.crowding * math.log2(max(self.loads, 1)), settings.most_crowding)
         self._least_priority = settings.least_priority + crowding
-        self.scales = lru_cache(64)(self._scales)
+        self.by_level = lru_cache(64)(self._by_level)
         self.banks = lru_cache(256)(self._banks)
 
     def accepts(self) -> NDArray[np.uint8]:
@@ -75,17 +75,17 @@ class Catalogue:
             for n in range(0, len(accepts), self.per_bank)
         ]
 
-    def _scales(self, levels: range) -> Scales:
+    def _by_level(self, levels: range) -> ByLevel:
         doublings = abs(np.log2(LEVEL_STEP ** np.array(levels)[:, None] / self._own_zooms))
         # Sizes further off than half or twice are only scanned on request, or when the example's own is in doubt.
         least = self._least_priority + self.settings.size_prior * doublings.clip(max=1)
         floors = np.rint(self.zeros + least * self.expected).clip(0, NEVER - 1)
-        return Scales(doublings, floors, floors - self.zeros)
+        return ByLevel(doublings, floors, floors - self.zeros)
 
     def _banks(self, wanted: Levels, levels: range) -> list[Bank]:
         """For a scan whose pyramid stands for ``levels``, given the levels that are wanted of each mark."""
         searched = np.array([[level in own for own in wanted] for level in levels])[:, self.poses.owners]
-        floors = np.where(searched, self.scales(levels).floors, NEVER).astype(np.uint8)
+        floors = np.where(searched, self.by_level(levels).floors, NEVER).astype(np.uint8)
         # A plane that labels share takes the lowest of their floors, which hides none of them.
         planes = np.full((len(self.rows), len(levels), self._config.votes.planes), NEVER, np.uint8)
         for slot, code in enumerate(self.codes):

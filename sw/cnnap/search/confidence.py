@@ -35,7 +35,7 @@ def confidence_maps(
                 example = poses.marks[poses.owners[template]].example
                 if example.rejected:
                     continue
-                hidden = catalogue.scales(piece.levels).hidden[level, template]
+                hidden = catalogue.by_level(piece.levels).hidden[level, template]
                 excess = (votes + hidden - bank.floors[level]).clip(0)
                 strength = excess[..., code].min(-1)
                 if config.votes.subtract_rival:

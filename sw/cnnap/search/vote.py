@@ -43,16 +43,16 @@ def _batches(sheets: Sequence[tuple[Sheet, Levels]]) -> Iterator[_Batch]:
 
 def _places(catalogue: Catalogue, pitch: int, piece: Piece, peaks: Peaks, prior: float) -> Places:
     """The score is the paper's confidence: the label's strength against its expected response."""
-    scales, levels = catalogue.scales(piece.levels), peaks["level"]
+    by_level, levels = catalogue.by_level(piece.levels), peaks["level"]
     templates = catalogue.templates(peaks["bank"], peaks["code"])
-    strengths = peaks["strength"] + scales.hidden[levels, templates]
+    strengths = peaks["strength"] + by_level.hidden[levels, templates]
     scores = np.where(templates >= 0, strengths / catalogue.expected[templates], 0)
     within_piece = LEVEL_STEP**levels
     shifts = np.empty((len(peaks), 2))
     shifts[:, 0], shifts[:, 1] = peaks["column"], peaks["row"]
     shifts = shifts * pitch + piece.corner / within_piece[:, None]
     zooms = within_piece * LEVEL_STEP**piece.levels.start
-    return Places(templates, shifts, zooms, scores, scores - prior * scales.doublings[levels, templates])
+    return Places(templates, shifts, zooms, scores, scores - prior * by_level.doublings[levels, templates])
 
 
 def _joined(scans: Sequence[_Scan]) -> Places:
