@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
         f"Found {scored.right} of {count(scored.marks, 'logo')}, with {count(len(scored.false), 'false detection')}."
     )
     if cycles:
-        board = BOARDS[boards_for(model.config)[0]]
+        board = max((BOARDS[name] for name in boards_for(model.config)), key=lambda board: board.clock_hz)
         write_line(
             f"{cycles:,} cycles, run in {seconds:.1f} s: "
             f"{1000 * cycles / board.clock_hz:.1f} ms at the {board.clock_hz / 1e6:g} MHz of {board.name}."
