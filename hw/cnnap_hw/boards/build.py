@@ -216,9 +216,9 @@ def _run(board: Board, tool: str, command: list[str], work: Path, patient: bool 
             while errors is None:
                 if time.monotonic() > deadline:
                     raise BuildError(f"{tool} did not finish in {TOOL_SECONDS // 3600} hours; its log is in {work}")
-                if is_congested(routing_log()):
+                if is_congested(so_far := routing_log()):
                     raise CongestionError
-                if not patient and stays_late(routing_log()):
+                if not patient and stays_late(so_far):
                     raise LateError
                 with suppress(subprocess.TimeoutExpired):
                     _, errors = process.communicate(timeout=WATCH_SECONDS)
