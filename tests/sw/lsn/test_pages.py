@@ -119,7 +119,8 @@ def test_turned_mirrored_and_inverted_copies():
     found, _ = find(trained, *placed)
     found.sort(key=lambda one: one.box.x)
     assert [(one.mirrored, one.inverted) for one in found] == [(False, False), (True, False), (False, True)]
-    assert [one.angle for one in found] == pytest.approx([37, 0, 0], abs=6)  # nearer than either pose
+    assert found[0].angle == pytest.approx(37, abs=6)  # nearer than either pose
+    assert [one.angle for one in found[1:]] == pytest.approx([0, 0], abs=4)
 
 
 def test_a_reject_takes_its_own_copies():
